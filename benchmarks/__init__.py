@@ -1,0 +1,1 @@
+"""Times real `lavoro` processes on invented data. docs/performance.md has the method."""

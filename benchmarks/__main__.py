@@ -1,0 +1,53 @@
+"""`python -m benchmarks`: prints a Markdown table, a row as soon as it is measured."""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import files, group, history, postgresql
+from benchmarks.figures import HEADER, BenchmarkError, Figure, Skipped
+from benchmarks.lakes import Sitting
+
+BENCHMARKS: dict[str, Callable[[Sitting], Iterator[Figure | Skipped]]] = {
+    "backfill": files.backfill,
+    "again": files.one_day_again,
+    "commands": files.commands,
+    "tenfold": files.ten_times,
+    "postgresql": postgresql.from_postgresql,
+    "history": history.one_more_day,
+    "group": group.thirty_companies,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(BENCHMARKS)}")
+    parser.add_argument("--runs", type=int, default=3, help="to take the median of (3)")
+    parser.add_argument("--rows", type=int, default=30_000, help="orders a day (30000)")
+    parser.add_argument("--scratch", type=Path, help="keeps what was prepared, for the next time")
+    asked = parser.parse_args()
+    if unknown := [name for name in asked.names if name not in BENCHMARKS]:
+        parser.error(f"no benchmark is called {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
+    if min(asked.runs, asked.rows) < 1:
+        parser.error("--runs and --rows must be at least 1")
+    with tempfile.TemporaryDirectory(prefix="lavoro_bench_") as temporary:
+        sitting = Sitting(Path(asked.scratch or temporary).resolve(), asked.runs, asked.rows)
+        print(HEADER, flush=True)
+        succeeded = [_measure(name, sitting) for name in asked.names or BENCHMARKS]
+    sys.exit(0 if all(succeeded) else 1)
+
+
+def _measure(name: str, sitting: Sitting) -> bool:
+    try:
+        for figure in BENCHMARKS[name](sitting):
+            print(figure, flush=True)
+    except (BenchmarkError, OSError) as error:
+        print(f"{name} could not be measured. {error}", file=sys.stderr)
+        return False
+    return True
+
+
+if __name__ == "__main__":
+    main()

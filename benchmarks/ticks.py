@@ -1,0 +1,42 @@
+"""Ticks each sensor and the daily schedule on the lake in LAVORO_HOME, and prints their times.
+
+No sensor has a cursor, so none can tell that nothing has changed and skip its work.
+"""
+
+import json
+import time
+from collections.abc import Callable
+from functools import partial
+
+import dagster as dg
+
+from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.catalog.home import open_home
+from lavoro_lake.model.days import now
+from lavoro_lake.orchestration.assembly import assemble
+from lavoro_lake.orchestration.launching import open_instance
+
+
+def main() -> None:
+    catalog = Catalog(open_home())
+    repository = assemble(catalog).get_repository_def()
+    repository.load_all_definitions()
+    times = {}
+    with open_instance(catalog) as instance:
+        for sensor in repository.sensor_defs:
+            with dg.build_sensor_context(instance, repository_def=repository) as tick:
+                times[sensor.name] = _timed(partial(sensor.evaluate_tick, tick))
+        schedule = repository.get_schedule_def("carga_diaria_agendada")
+        with dg.build_schedule_context(instance, now(), repository_def=repository) as morning:
+            times[schedule.name] = _timed(partial(schedule.evaluate_tick, morning))
+    print(json.dumps(times))
+
+
+def _timed(tick: Callable[[], object]) -> dict[str, float]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    tick()
+    return {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
+
+
+if __name__ == "__main__":
+    main()
