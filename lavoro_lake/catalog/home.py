@@ -11,11 +11,13 @@ from typing import Any, ClassVar, cast, get_args
 import yaml
 from pydantic import ValidationError
 
+from lavoro_lake.catalog.formats import FormatError, require_known_format
 from lavoro_lake.model.days import ONE_DAY, now
 from lavoro_lake.model.environment import EnvironmentSettings
-from lavoro_lake.model.errors import UsageError
+from lavoro_lake.model.errors import LakeError, UsageError
 from lavoro_lake.model.naming import Environment
 from lavoro_lake.model.settings import Settings, expand
+from lavoro_lake.sources.places import open_place
 
 SETTINGS_FILE = "lake.yaml"
 
@@ -58,16 +60,35 @@ def environment() -> Environment:
 def open_home(path: Path | None = None) -> Home:
     path = path or home_path()
     file = path / SETTINGS_FILE
+    # Before the settings, of which a newer format may have new ones.
+    require_known_format(open_place(str(path)))
     if not file.is_file():
         raise UsageError(
             f"There is no lake in {path}. Start one with `lavoro init` or `lavoro demo`, or point "
             "LAVORO_HOME at yours."
         )
-    return Home(path, environment(), parse_settings(file.read_bytes(), str(file)))
+    home = Home(path, environment(), parse_settings(file.read_bytes(), str(file)))
+    if "://" not in home.target.bronze:
+        require_known_format(open_place(home.locate(home.target.bronze)))
+    return home
+
+
+def refuse_newer_lake() -> None:
+    """Check the lake's format once as a process starts: unlike `open_home`, in a bucket too."""
+    try:
+        home = open_home()
+        require_known_format(
+            open_place(home.locate(home.target.bronze), home.target.storage_options)
+        )
+    except FormatError:
+        raise
+    except (LakeError, OSError):
+        return  # Whatever needs the lake, or its bucket, says what is wrong with it.
 
 
 def open_home_or_preview() -> Home:
     """With no lake chosen or started, give a new one's settings, so that the UI still opens."""
+    refuse_newer_lake()
     if os.environ.get("LAVORO_HOME") or (home_path() / SETTINGS_FILE).exists():
         return open_home()
     return Home(home_path(), environment(), parse_settings(starter_settings(), SETTINGS_FILE))

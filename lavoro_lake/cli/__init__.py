@@ -2,6 +2,9 @@
 
 import logging
 import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
 import typer
 
@@ -27,6 +30,20 @@ from lavoro_lake.cli import (
     status,
 )
 from lavoro_lake.model.errors import LakeError, UsageError
+
+
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Keep a command off a newer lake. Typer's own callback would also run for --help."""
+
+    @wraps(command)
+    def guarded(**arguments: Any) -> None:
+        from lavoro_lake.catalog.home import refuse_newer_lake
+
+        refuse_newer_lake()
+        command(**arguments)
+
+    return guarded
+
 
 app = typer.Typer(
     help="Turns ERP databases and dropped files into audited bronze, silver and gold tables.\n\n"
@@ -59,7 +76,7 @@ for command in (
     doctor.doctor,
     serve.serve,
 ):
-    app.command()(command)
+    app.command()(_guarded(command))
 
 
 def main() -> None:

@@ -21,8 +21,10 @@ def init(
     ] = None,
 ) -> None:
     """Start a lake in LAVORO_HOME."""
+    from lavoro_lake.catalog.formats import stamp
     from lavoro_lake.catalog.graph import Catalog
     from lavoro_lake.catalog.home import SETTINGS_FILE, home_path, open_home, starter_settings
+    from lavoro_lake.sources.places import open_place
 
     path = home_path()
     settings = starter_settings(parse_day(start_date) if start_date else None)
@@ -30,6 +32,7 @@ def init(
         raise UsageError(f"{path} already holds a lake. To start another, set LAVORO_HOME.")
     for folder in ("tables", "sql/silver", "sql/gold"):
         (path / folder).mkdir(parents=True, exist_ok=True)
+    stamp(open_place(str(path)))
     (path / SETTINGS_FILE).write_text(settings, encoding="utf-8")
     _make_drop_folders(Catalog(open_home(path)))
     print(f"Started a lake in {path}. List its companies in {SETTINGS_FILE}, then `lavoro dev`.")
