@@ -2,6 +2,7 @@ from datetime import date
 from decimal import Decimal
 
 from lavoro_lake.declare import UFS, DataFrameModel, Silver, SourceFiles, System, column, money
+from lavoro_lake.tables.descriptions import DAILY, DROPPED_FILES, described
 
 ARQUIVO = System(name="arquivo", technology="Arquivo")
 
@@ -40,11 +41,8 @@ class Pedido(DataFrameModel):
 PEDIDOS = Silver(
     system="arquivo",
     name="pedidos",
-    description=(
-        "Pedidos válidos, um por linha.\n"
-        "Tipo de extração: incremental, por dia.\n"
-        "Tecnologia da fonte de dados: arquivos na pasta de entrada.\n"
-        "Banco/Tabelas: arquivos de pedidos."
+    description=described(
+        "Pedidos válidos, um por linha.", DAILY, DROPPED_FILES, "arquivos de pedidos"
     ),
     contract=Pedido,
     key="pedido_id",

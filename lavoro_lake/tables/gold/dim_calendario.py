@@ -5,6 +5,7 @@ from lavoro_lake.declare import DataFrameModel, Generated, column
 from lavoro_lake.model.calendar import banking_holidays
 from lavoro_lake.model.days import day_of, now, span
 from lavoro_lake.model.settings import Settings
+from lavoro_lake.tables.descriptions import described
 
 
 class Dia(DataFrameModel):
@@ -29,11 +30,11 @@ def _days_and_holidays(settings: Settings) -> dict[str, list[Any]]:
 
 DIM_CALENDARIO = Generated(
     name="dim_calendario",
-    description=(
-        "Os dias, com feriados bancários, dias úteis e safra.\n"
-        "Tipo de extração: completa.\n"
-        "Tecnologia da fonte de dados: gerada pelo lake.\n"
-        "Banco/Tabelas: nenhuma; os feriados vêm da biblioteca holidays."
+    description=described(
+        "Os dias, com feriados bancários, dias úteis e safra.",
+        "completa",
+        "gerada pelo lake",
+        "nenhuma; os feriados vêm da biblioteca holidays",
     ),
     contract=Dia,
     key="data",

@@ -4,7 +4,7 @@ from datetime import date
 from decimal import Decimal
 
 from lavoro_lake.declare import Balance, DataFrameModel, DoubleEntry, Link, column, money
-from lavoro_lake.tables.gold.descriptions import from_the_erps
+from lavoro_lake.tables.descriptions import from_the_erps
 
 DEBITS_EQUAL_CREDITS = Balance(
     "debits_equal_credits",

@@ -1,6 +1,6 @@
 from lavoro_lake.declare import Gold, Link, unchanged
 from lavoro_lake.tables.contracts.estoque import Estoque
-from lavoro_lake.tables.gold.descriptions import from_the_erps
+from lavoro_lake.tables.descriptions import from_the_erps
 
 FATO_ESTOQUE = Gold(
     name="fato_estoque",

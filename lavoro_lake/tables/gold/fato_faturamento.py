@@ -1,6 +1,6 @@
 from lavoro_lake.declare import Frozen, Gold, Link, View, column, unchanged
 from lavoro_lake.tables.contracts.faturamento import Faturamento
-from lavoro_lake.tables.gold.descriptions import from_the_erps
+from lavoro_lake.tables.descriptions import from_the_erps
 
 FATO_FATURAMENTO = Gold(
     name="fato_faturamento",

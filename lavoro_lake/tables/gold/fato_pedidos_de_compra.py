@@ -1,6 +1,6 @@
 from lavoro_lake.declare import Gold, Link, column, unchanged
 from lavoro_lake.tables.contracts.pedidos_de_compra import PedidoDeCompra
-from lavoro_lake.tables.gold.descriptions import from_the_erps
+from lavoro_lake.tables.descriptions import from_the_erps
 
 
 class PedidoDoGrupo(PedidoDeCompra):

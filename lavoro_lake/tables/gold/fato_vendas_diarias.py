@@ -2,6 +2,7 @@ from datetime import date
 from decimal import Decimal
 
 from lavoro_lake.declare import DataFrameModel, Gold, column, money
+from lavoro_lake.tables.descriptions import DAILY, DROPPED_FILES, described
 
 
 class VendaDiaria(DataFrameModel):
@@ -14,11 +15,11 @@ class VendaDiaria(DataFrameModel):
 
 FATO_VENDAS_DIARIAS = Gold(
     name="fato_vendas_diarias",
-    description=(
-        "Pedidos e receita por dia, UF e categoria.\n"
-        "Tipo de extração: incremental, por dia.\n"
-        "Tecnologia da fonte de dados: arquivos na pasta de entrada.\n"
-        "Banco/Tabelas: silver *_arquivo_pedidos."
+    description=described(
+        "Pedidos e receita por dia, UF e categoria.",
+        DAILY,
+        DROPPED_FILES,
+        "silver *_arquivo_pedidos",
     ),
     contract=VendaDiaria,
     key=["data_pedido", "uf", "categoria"],

@@ -3,10 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lavoro_lake.declare import DataFrameModel, Rule, Silver, SourceFiles, System
-from lavoro_lake.tables.contracts.cadastros import Cliente, EstruturaComercial, Produto
-from lavoro_lake.tables.contracts.estoque import Estoque
-from lavoro_lake.tables.contracts.faturamento import Faturamento
+from lavoro_lake.declare import Rule, Silver, SourceFiles, System
+from lavoro_lake.tables import subjects
 from lavoro_lake.tables.mapped import layouts
 from lavoro_lake.tables.mapped.options import TABLES, Options, adapt
 
@@ -14,7 +12,6 @@ _AS_ID = "Como id."
 _UPPER = "Em maiúsculas."
 _BRANCH = "Em maiúsculas; SEM FILIAL se vazia."
 _ACTIVE = "Verdadeiro se vazio."
-_SNAPSHOT_DAY = {"data_referencia": "Campo derivado: o dia da fotografia. Coluna de partição."}
 
 
 def _mapped(**transformations: str) -> dict[str, str]:
@@ -46,47 +43,28 @@ def mapped_system(name: str, technology: str) -> dict[str, System | SourceFiles 
 
 
 def _tables(
-    system: System,
-    name: str,
-    subject: str,
-    layout: layouts.Layout,
-    contract: type[DataFrameModel],
-    origins: Mapping[str, str],
-    *,
-    project: str = "operacoes",
-    **silver: Any,
+    system: System, layout: layouts.Layout, summary: str, origins: Mapping[str, str], **silver: Any
 ) -> tuple[SourceFiles, Silver]:
+    subject = layout.subject
     source = SourceFiles(
         system=system.name,
-        project=project,
-        name=name,
-        description=f"{subject}, como vieram dos arquivos ou da consulta.",
+        project=subject.project,
+        name=subject.name,
+        description=f"{summary}, como vieram dos arquivos ou da consulta.",
         columns=layout.columns,
         optional=list(layout.optional),
         expects_optional=False,  # A layout lists what any ERP might send, not what this one does.
         pii=layout.pii,
-        day=layout.day,
+        day=None if subject.is_snapshot else subject.day,
         amount=layout.amount,
         branch="filial" if "filial" in layout.columns else None,
     )
-    extraction = "incremental, por dia" if layout.day else "full, uma fotografia por dia"
-    return source, Silver(
-        system=system.name,
-        project=project,
-        name=name,
-        template=f"mapeado_{name}.sql",
-        description=(
-            f"{subject}.\nTipo de extração: {extraction}.\n"
-            f"Tecnologia da fonte de dados: {system.technology}.\n"
-            f"Banco/Tabelas: os arquivos ou a consulta de {name}, conforme lake.yaml."
-        ),
-        contract=contract,
-        origins={
-            "empresa": f"Campo origem: o nome da empresa em lake.yaml. {_UPPER}",
-            **({} if layout.day else _SNAPSHOT_DAY),
-            **origins,
-        },
-        day=layout.day or "data_referencia",
+    return source, subject.silver(
+        system,
+        summary=f"{summary}.",
+        tables=f"os arquivos ou a consulta de {subject.name}, conforme lake.yaml",
+        origins=origins,
+        template=f"mapeado_{subject.name}.sql",
         **silver,
     )
 
@@ -123,12 +101,7 @@ def _billing(system: System) -> tuple[SourceFiles, Silver]:
             "tipo_operacao is empty, or in sales, complements, returns, reversals or ignored.",
             "operacao",
         ),
-        Rule(
-            "CFOP_NAO_CLASSIFICADO",
-            "cfop_classificado",
-            "A sale's or return's CFOP is in revenue_cfops, return_cfops or ignored_cfops.",
-            "cfop",
-        ),
+        subjects.CFOP_IS_CLASSIFIED,
         Rule(
             "SINAL_INESPERADO",
             "sinal_esperado",
@@ -142,19 +115,7 @@ def _billing(system: System) -> tuple[SourceFiles, Silver]:
             "numero_documento",
         ),
     ]
-    return _tables(
-        system,
-        "faturamento",
-        "Itens faturados e devolvidos",
-        layouts.BILLING,
-        Faturamento,
-        origins,
-        key="faturamento_id",
-        amount="valor_total",
-        branch="filial",
-        exact=True,
-        rules=rules,
-    )
+    return _tables(system, layouts.BILLING, "Itens faturados e devolvidos", origins, rules=rules)
 
 
 def _stock(system: System) -> tuple[SourceFiles, Silver]:
@@ -184,15 +145,9 @@ def _stock(system: System) -> tuple[SourceFiles, Silver]:
     ]
     return _tables(
         system,
-        "estoque",
-        "Saldos de estoque",
         layouts.STOCK,
-        Estoque,
+        "Saldos de estoque",
         origins,
-        key="estoque_id",
-        amount="valor_total",
-        branch="filial",
-        exact=True,
         rules=rules,
         on_failure={"SALDO_DE_OUTRO_DIA": "hold"},
     )
@@ -208,16 +163,7 @@ def _customers(system: System) -> tuple[SourceFiles, Silver]:
         email="Em minúsculas.",
         ativo_flag=_ACTIVE,
     )
-    return _tables(
-        system,
-        "clientes",
-        "Clientes",
-        layouts.CUSTOMERS,
-        Cliente,
-        origins,
-        project="cdp",
-        key="cliente_id",
-    )
+    return _tables(system, layouts.CUSTOMERS, "Clientes", origins)
 
 
 def _products(system: System) -> tuple[SourceFiles, Silver]:
@@ -229,21 +175,11 @@ def _products(system: System) -> tuple[SourceFiles, Silver]:
         ncm="Só os dígitos.",
         ativo_flag=_ACTIVE,
     )
-    return _tables(
-        system, "produtos", "Produtos", layouts.PRODUCTS, Produto, origins, key="produto_id"
-    )
+    return _tables(system, layouts.PRODUCTS, "Produtos", origins)
 
 
 def _sellers(system: System) -> tuple[SourceFiles, Silver]:
     origins = _code_of("vendedor_id") | _mapped(
         vendedor_id=_AS_ID, vendedor=_UPPER, supervisor=_UPPER, gerente=_UPPER, ativo_flag=_ACTIVE
     )
-    return _tables(
-        system,
-        "estrutura_comercial",
-        "Vendedores",
-        layouts.SELLERS,
-        EstruturaComercial,
-        origins,
-        key="vendedor_id",
-    )
+    return _tables(system, layouts.SELLERS, "Vendedores", origins)

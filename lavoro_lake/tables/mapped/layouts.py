@@ -6,13 +6,15 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
+from lavoro_lake.tables import subjects
+
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
+    subject: subjects.Subject
     required: Mapping[str, Any]
     optional: Mapping[str, Any]
     pii: Collection[str] = ()
-    day: str | None = None
     amount: str | None = None
 
     @property
@@ -25,6 +27,7 @@ def _text(*names: str) -> dict[str, Any]:
 
 
 BILLING = Layout(
+    subject=subjects.BILLING,
     required={
         "data_emissao": date,
         **_text("numero_documento", "cliente_id", "produto_id"),
@@ -37,11 +40,11 @@ BILLING = Layout(
         **dict.fromkeys(["valor_icms", "valor_pis", "valor_cofins"], Decimal),
     },
     pii=["cpf_cnpj"],
-    day="data_emissao",
     amount="valor_total",
 )
 
 STOCK = Layout(
+    subject=subjects.STOCK,
     required={"produto_id": str, "quantidade": Decimal},
     optional={
         **_text("filial", "armazem", "lote"),
@@ -52,17 +55,20 @@ STOCK = Layout(
 )
 
 CUSTOMERS = Layout(
+    subject=subjects.CUSTOMERS,
     required=_text("cliente_id", "nome"),
     optional={**_text("cpf_cnpj", "uf", "municipio", "email"), "ativo_flag": bool},
     pii=["nome", "cpf_cnpj", "email"],
 )
 
 PRODUCTS = Layout(
+    subject=subjects.PRODUCTS,
     required=_text("produto_id", "descricao"),
     optional={**_text("grupo", "unidade", "ncm"), "ativo_flag": bool},
 )
 
 SELLERS = Layout(
+    subject=subjects.SELLERS,
     required=_text("vendedor_id", "vendedor"),
     optional={**_text("supervisor", "gerente"), "ativo_flag": bool},
     pii=["vendedor", "supervisor", "gerente"],

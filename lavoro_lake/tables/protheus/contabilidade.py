@@ -2,16 +2,9 @@
 
 from decimal import Decimal
 
-from lavoro_lake.declare import Rule, Silver, SourceTable
-from lavoro_lake.tables.contracts.cadastros import ContaContabil
-from lavoro_lake.tables.contracts.lancamentos import Lancamento
-from lavoro_lake.tables.protheus.system import (
-    COMPANY,
-    CONTROL_COLUMNS,
-    SNAPSHOT_DAY,
-    STAMP,
-    described,
-)
+from lavoro_lake.declare import Rule, SourceTable
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.protheus.system import CONTROL_COLUMNS, PROTHEUS, STAMP
 
 CT1 = SourceTable(
     system="protheus",
@@ -48,39 +41,26 @@ CT2 = SourceTable(
     watch=["CT2_DEBITO", "CT2_CREDIT"],  # An entry may be reclassified in place.
 )
 
-CONTAS_CONTABEIS = Silver(
-    system="protheus",
-    name="contas_contabeis",
-    description=described(
-        "Plano de contas, sintéticas e analíticas.", "full, uma fotografia por dia", "CT1"
-    ),
-    contract=ContaContabil,
+CONTAS_CONTABEIS = subjects.ACCOUNTS.silver(
+    PROTHEUS,
+    summary="Plano de contas, sintéticas e analíticas.",
+    tables="CT1",
     origins={
         "conta_id": "Campo origem: CT1_FILIAL, se houver, e CT1_CONTA. Como id.",
-        "empresa": COMPANY,
-        "data_referencia": SNAPSHOT_DAY,
         "codigo": "Campo origem: CT1_CONTA. Sem espaços.",
         "descricao": "Campo origem: CT1_DESC01. Sem espaços nas pontas, em maiúsculas.",
         "conta_superior_id": "Campo origem: CT1_CTASUP. Como id.",
         "analitica_flag": "Campo origem: CT1_CLASSE. Verdadeiro se for 2.",
         "natureza": "Campo origem: CT1_NORMAL. 1 é DEVEDORA, 2 é CREDORA.",
     },
-    key="conta_id",
-    day="data_referencia",
 )
 
-LANCAMENTOS = Silver(
-    system="protheus",
-    name="lancamentos",
-    description=described(
-        "Lançamentos efetivados, em reais. Os anteriores ao lake ficam no primeiro dia dele.",
-        "incremental, por dia",
-        "CT2, CT1",
-    ),
-    contract=Lancamento,
+LANCAMENTOS = subjects.LEDGER.silver(
+    PROTHEUS,
+    summary="Lançamentos efetivados, em reais. Os anteriores ao lake ficam no primeiro dia dele.",
+    tables="CT2, CT1",
     origins={
         "lancamento_id": "Campo origem: a chave completa da CT2, concatenada. Como id.",
-        "empresa": COMPANY,
         "filial": "Campo origem: CT2_FILIAL ou, se em branco, CT2_FILORI. Sem espaços.",
         "data_referencia": "Campo derivado: CT2_DATA ou, se anterior, o primeiro dia do lake.",
         "data_lancamento": "Campo origem: CT2_DATA. Como data.",
@@ -91,11 +71,6 @@ LANCAMENTOS = Silver(
         "valor_credito": "Campo origem: CT2_VALOR, se CT2_DC é 2 ou 3. Zero nos demais.",
         "encerramento_flag": "Campo origem: CT2_DTLP. Verdadeiro se preenchido.",
     },
-    key="lancamento_id",
-    day="data_referencia",
-    amount="valor_debito",
-    branch="filial",
-    exact=True,
     rules=[
         Rule("TIPO_DESCONHECIDO", "tipo IN ('1', '2', '3')", "CT2_DC is 1, 2, 3 or 4.", "tipo"),
         Rule(

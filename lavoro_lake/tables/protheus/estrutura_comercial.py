@@ -1,12 +1,6 @@
-from lavoro_lake.declare import Silver, SourceTable
-from lavoro_lake.tables.contracts.cadastros import EstruturaComercial
-from lavoro_lake.tables.protheus.system import (
-    COMPANY,
-    CONTROL_COLUMNS,
-    SNAPSHOT_DAY,
-    STAMP,
-    described,
-)
+from lavoro_lake.declare import SourceTable
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.protheus.system import CONTROL_COLUMNS, PROTHEUS, STAMP
 
 SA3 = SourceTable(
     system="protheus",
@@ -22,23 +16,16 @@ SA3 = SourceTable(
     pii=["A3_NOME", "A3_NREDUZ", "A3_EMAIL", "A3_CGC", "A3_END", "A3_TEL", "A3_CEL"],
 )
 
-ESTRUTURA_COMERCIAL = Silver(
-    system="protheus",
-    name="estrutura_comercial",
-    description=described(
-        "Vendedores, com supervisor e gerente.", "full, uma fotografia por dia", "SA3"
-    ),
-    contract=EstruturaComercial,
+ESTRUTURA_COMERCIAL = subjects.SELLERS.silver(
+    PROTHEUS,
+    summary="Vendedores, com supervisor e gerente.",
+    tables="SA3",
     origins={
         "vendedor_id": "Campo origem: A3_FILIAL, se houver, e A3_COD. Como id.",
-        "empresa": COMPANY,
-        "data_referencia": SNAPSHOT_DAY,
         "codigo": "Campo origem: A3_COD. Sem espaços nas pontas, em maiúsculas.",
         "vendedor": "Campo origem: A3_NOME. Sem espaços nas pontas, em maiúsculas.",
         "supervisor": "Campo origem: A3_NOME de A3_SUPER ou, na falta, o código. Em maiúsculas.",
         "gerente": "Campo origem: A3_NOME de A3_GEREN ou, na falta, o código. Em maiúsculas.",
         "ativo_flag": "Campo origem: A3_MSBLQL. Falso se for 1, bloqueado.",
     },
-    key="vendedor_id",
-    day="data_referencia",
 )

@@ -1,8 +1,8 @@
 from decimal import Decimal
 
-from lavoro_lake.declare import Join, Rule, Silver, SourceTable
-from lavoro_lake.tables.contracts.faturamento import Faturamento
-from lavoro_lake.tables.protheus.system import COMPANY, CONTROL_COLUMNS, STAMP, described, is_live
+from lavoro_lake.declare import Join, Rule, SourceTable
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.protheus.system import CONTROL_COLUMNS, PROTHEUS, STAMP, is_live
 
 SD2 = SourceTable(
     system="protheus",
@@ -77,18 +77,12 @@ SF4 = SourceTable(
     optional=[STAMP],
 )
 
-FATURAMENTO = Silver(
-    system="protheus",
-    name="faturamento",
-    description=described(
-        "Itens faturados e devolvidos. Só entra a receita: tipo da nota, CFOP e TES decidem.",
-        "incremental, por dia",
-        "SD2, SF2, SD1, SF4, SA1, SB1, SA3",
-    ),
-    contract=Faturamento,
+FATURAMENTO = subjects.BILLING.silver(
+    PROTHEUS,
+    summary="Itens faturados e devolvidos. Só entra a receita: tipo da nota, CFOP e TES decidem.",
+    tables="SD2, SF2, SD1, SF4, SA1, SB1, SA3",
     origins={
         "faturamento_id": "Campo origem: a chave completa da SD2 (S) ou da SD1 (E), concatenada.",
-        "empresa": COMPANY,
         "filial": "Campo origem: D2_FILIAL ou D1_FILIAL. Sem espaços.",
         "data_emissao": "Campo origem: D2_EMISSAO ou D1_DTDIGIT. Como data; coluna de partição.",
         "tipo_operacao": "Campo origem: D2_TIPO (N VENDA, C COMPLEMENTO) ou D1_TIPO (DEVOLUCAO).",
@@ -102,19 +96,9 @@ FATURAMENTO = Silver(
         "valor_liquido": "Campo derivado: valor_total menos VALICM, VALIMP5 e VALIMP6.",
         "intragrupo_flag": "Campo derivado: A1_CGC é de uma empresa do grupo, ou há A1_FILTRF.",
     },
-    key="faturamento_id",
-    day="data_emissao",
-    amount="valor_total",
-    branch="filial",
-    exact=True,
     rules=[
         Rule("TES_DESCONHECIDA", "tes_conhecida", "The item's TES is in SF4.", "tes"),
-        Rule(
-            "CFOP_NAO_CLASSIFICADO",
-            "cfop_classificado",
-            "A sale's or return's CFOP is in revenue_cfops, return_cfops or ignored_cfops.",
-            "cfop",
-        ),
+        subjects.CFOP_IS_CLASSIFIED,
         Rule("SEM_CABECALHO", "tem_cabecalho", "The item has a live header.", "numero_documento"),
     ],
     on_failure={"SEM_CABECALHO": "warn"},

@@ -1,14 +1,8 @@
 """Customers and suppliers, which have one layout under two prefixes."""
 
-from lavoro_lake.declare import Silver, SourceTable
-from lavoro_lake.tables.contracts.cadastros import Cliente, Fornecedor
-from lavoro_lake.tables.protheus.system import (
-    COMPANY,
-    CONTROL_COLUMNS,
-    SNAPSHOT_DAY,
-    STAMP,
-    described,
-)
+from lavoro_lake.declare import SourceTable
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.protheus.system import CONTROL_COLUMNS, PROTHEUS, STAMP
 
 _FIELDS = ["FILIAL", "COD", "LOJA", "NOME", "CGC", "EST", "MUN", "EMAIL", "MSBLQL"]
 # Bronze keeps every column, so those that no template reads are marked too.
@@ -18,8 +12,6 @@ _PERSONAL = ["NOME", "NREDUZ", "CGC", "EMAIL", "END", "CEP", "TEL", "CONTATO", "
 def _origins(prefix: str, id_column: str) -> dict[str, str]:
     return {
         id_column: f"Campo origem: {prefix}_FILIAL, {prefix}_COD e {prefix}_LOJA. Como id.",
-        "empresa": COMPANY,
-        "data_referencia": SNAPSHOT_DAY,
         "codigo": f"Campo origem: {prefix}_COD e {prefix}_LOJA. Unidos por uma barra.",
         "nome": f"Campo origem: {prefix}_NOME. Sem espaços nas pontas, em maiúsculas.",
         "cpf_cnpj": f"Campo origem: {prefix}_CGC. Só letras e dígitos.",
@@ -51,25 +43,16 @@ SA2 = SourceTable(
     pii=[f"A2_{field}" for field in [*_PERSONAL, "AGENCIA", "NUMCON"]],
 )
 
-CLIENTES = Silver(
-    system="protheus",
-    project="cdp",
-    name="clientes",
-    description=described("Clientes, um por código e loja.", "full, uma fotografia por dia", "SA1"),
-    contract=Cliente,
+CLIENTES = subjects.CUSTOMERS.silver(
+    PROTHEUS,
+    summary="Clientes, um por código e loja.",
+    tables="SA1",
     origins=_origins("A1", "cliente_id"),
-    key="cliente_id",
-    day="data_referencia",
 )
 
-FORNECEDORES = Silver(
-    system="protheus",
-    name="fornecedores",
-    description=described(
-        "Fornecedores, um por código e loja.", "full, uma fotografia por dia", "SA2"
-    ),
-    contract=Fornecedor,
+FORNECEDORES = subjects.SUPPLIERS.silver(
+    PROTHEUS,
+    summary="Fornecedores, um por código e loja.",
+    tables="SA2",
     origins=_origins("A2", "fornecedor_id"),
-    key="fornecedor_id",
-    day="data_referencia",
 )

@@ -1,14 +1,8 @@
 from decimal import Decimal
 
-from lavoro_lake.declare import Join, Rule, Silver, SourceTable
-from lavoro_lake.tables.contracts.pedidos_de_compra import PedidoDeCompra
-from lavoro_lake.tables.protheus.system import (
-    COMPANY,
-    CONTROL_COLUMNS,
-    STAMP,
-    described,
-    is_live,
-)
+from lavoro_lake.declare import Join, Rule, SourceTable
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.protheus.system import CONTROL_COLUMNS, PROTHEUS, STAMP, is_live
 
 _RATES = [f"M2_MOEDA{number}" for number in range(2, 6)]
 
@@ -44,18 +38,12 @@ SC7 = SourceTable(
     watch=["C7_DATPRF"],  # An old order is rescheduled in place.
 )
 
-PEDIDOS_DE_COMPRA = Silver(
-    system="protheus",
-    name="pedidos_de_compra",
-    description=described(
-        "Itens dos pedidos de compra, com os anteriores ao lake que seguem em aberto.",
-        "incremental, por dia",
-        "SC7, SM2, SA2, SB1",
-    ),
-    contract=PedidoDeCompra,
+PEDIDOS_DE_COMPRA = subjects.PURCHASES.silver(
+    PROTHEUS,
+    summary="Itens dos pedidos de compra, com os anteriores ao lake que seguem em aberto.",
+    tables="SC7, SM2, SA2, SB1",
     origins={
         "pedido_id": "Campo origem: C7_FILIAL, C7_NUM, C7_ITEM, C7_SEQUEN e C7_ITEMGRD. Como id.",
-        "empresa": COMPANY,
         "filial": "Campo origem: C7_FILIAL. Sem espaços.",
         "data_referencia": "Campo derivado: C7_EMISSAO ou, se anterior, o primeiro dia do lake.",
         "data_emissao": "Campo origem: C7_EMISSAO. Como data.",
@@ -70,11 +58,6 @@ PEDIDOS_DE_COMPRA = Silver(
         "valor_total": "Campo origem: C7_TOTAL menos C7_VLDESC, vezes C7_TXMOEDA ou a taxa da SM2.",
         "valor_em_aberto": "Campo derivado: valor_total, na proporção da quantidade em aberto.",
     },
-    key="pedido_id",
-    day="data_referencia",
-    amount="valor_total",
-    branch="filial",
-    exact=True,
     rules=[
         Rule(
             "TAXA_DESCONHECIDA",

@@ -1,12 +1,6 @@
-from lavoro_lake.declare import Silver, SourceTable
-from lavoro_lake.tables.contracts.cadastros import Produto
-from lavoro_lake.tables.protheus.system import (
-    COMPANY,
-    CONTROL_COLUMNS,
-    SNAPSHOT_DAY,
-    STAMP,
-    described,
-)
+from lavoro_lake.declare import SourceTable
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.protheus.system import CONTROL_COLUMNS, PROTHEUS, STAMP
 
 SB1 = SourceTable(
     system="protheus",
@@ -31,15 +25,12 @@ SBM = SourceTable(
     required=False,
 )
 
-PRODUTOS = Silver(
-    system="protheus",
-    name="produtos",
-    description=described("Produtos, com o seu grupo.", "full, uma fotografia por dia", "SB1, SBM"),
-    contract=Produto,
+PRODUTOS = subjects.PRODUCTS.silver(
+    PROTHEUS,
+    summary="Produtos, com o seu grupo.",
+    tables="SB1, SBM",
     origins={
         "produto_id": "Campo origem: B1_FILIAL, se houver, e B1_COD. Como id.",
-        "empresa": COMPANY,
-        "data_referencia": SNAPSHOT_DAY,
         "codigo": "Campo origem: B1_COD. Sem espaços nas pontas, em maiúsculas.",
         "descricao": "Campo origem: B1_DESC. Sem espaços nas pontas, em maiúsculas.",
         "grupo": "Campo origem: BM_DESC ou, na falta, B1_GRUPO. Em maiúsculas.",
@@ -47,6 +38,4 @@ PRODUTOS = Silver(
         "ncm": "Campo origem: B1_POSIPI. Só os dígitos.",
         "ativo_flag": "Campo origem: B1_MSBLQL. Falso se for 1, bloqueado.",
     },
-    key="produto_id",
-    day="data_referencia",
 )

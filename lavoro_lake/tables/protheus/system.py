@@ -23,16 +23,6 @@ STAMP = "S_T_A_M_P_"
 # In every table. A deleted row stays, marked with *.
 CONTROL_COLUMNS = {"D_E_L_E_T_": str, "R_E_C_N_O_": int, STAMP: datetime}
 
-COMPANY = "Campo origem: o nome da empresa em lake.yaml. Em maiúsculas."
-SNAPSHOT_DAY = "Campo derivado: o dia da fotografia da origem; coluna de partição."
-
 
 def is_live(row: Mapping[str, Any], options: Options) -> list[Any]:
     return [row["D_E_L_E_T_"] != "*"]
-
-
-def described(summary: str, extraction: str, tables: str) -> str:
-    return (
-        f"{summary}\nTipo de extração: {extraction}.\n"
-        f"Tecnologia da fonte de dados: {PROTHEUS.technology}.\nBanco/Tabelas: {tables}."
-    )

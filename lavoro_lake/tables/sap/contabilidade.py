@@ -2,18 +2,10 @@
 
 from decimal import Decimal
 
-from lavoro_lake.declare import Rule, Silver, SourceTable
-from lavoro_lake.tables.contracts.cadastros import ContaContabil
-from lavoro_lake.tables.contracts.lancamentos import Lancamento
+from lavoro_lake.declare import Rule, SourceTable
+from lavoro_lake.tables import subjects
 from lavoro_lake.tables.sap.options import DISPENSABLE
-from lavoro_lake.tables.sap.system import (
-    COMPANY,
-    SNAPSHOT_DAY,
-    described,
-    in_language,
-    in_scope,
-    joined,
-)
+from lavoro_lake.tables.sap.system import SAP, in_language, in_scope, joined
 
 ACDOCA = SourceTable(
     system="sap",
@@ -55,39 +47,26 @@ T001 = SourceTable(
     required=False,
 )
 
-CONTAS_CONTABEIS = Silver(
-    system="sap",
-    name="contas_contabeis",
-    description=described(
-        "Contas do plano da empresa.", "full, uma fotografia por dia", "SKA1, SKAT, T001"
-    ),
-    contract=ContaContabil,
+CONTAS_CONTABEIS = subjects.ACCOUNTS.silver(
+    SAP,
+    summary="Contas do plano da empresa.",
+    tables="SKA1, SKAT, T001",
     origins={
         "conta_id": "Campo origem: SAKNR. Sem zeros à esquerda, como id.",
-        "empresa": COMPANY,
-        "data_referencia": SNAPSHOT_DAY,
         "codigo": "Campo origem: SAKNR. Sem zeros à esquerda.",
         "descricao": "Campo origem: TXT50, no idioma da empresa. Em maiúsculas.",
         "conta_superior_id": "Campo derivado: sempre vazio, pois a SKA1 não tem hierarquia.",
         "analitica_flag": "Campo derivado: sempre verdadeiro, pois toda conta recebe lançamentos.",
         "natureza": "Campo derivado: sempre vazio, pois a SKA1 não dá lado à conta.",
     },
-    key="conta_id",
-    day="data_referencia",
 )
 
-LANCAMENTOS = Silver(
-    system="sap",
-    name="lancamentos",
-    description=described(
-        "Partidas do razão principal. As anteriores ao lake ficam no primeiro dia dele.",
-        "incremental, por dia",
-        "ACDOCA, ou a visão de ledger_view",
-    ),
-    contract=Lancamento,
+LANCAMENTOS = subjects.LEDGER.silver(
+    SAP,
+    summary="Partidas do razão principal. As anteriores ao lake ficam no primeiro dia dele.",
+    tables="ACDOCA, ou a visão de ledger_view",
     origins={
         "lancamento_id": "Campo origem: RBUKRS, GJAHR, BELNR e DOCLN. Como id.",
-        "empresa": COMPANY,
         "filial": "Campo origem: RBUKRS. Sem espaços.",
         "data_referencia": "Campo derivado: BUDAT ou, se anterior, o primeiro dia do lake.",
         "data_lancamento": "Campo origem: BUDAT. Como data.",
@@ -98,11 +77,6 @@ LANCAMENTOS = Silver(
         "valor_credito": "Campo origem: HSL com o sinal trocado, se DRCRK é H. Zero nos demais.",
         "encerramento_flag": "Campo origem: POPER. Verdadeiro se está em closing_periods.",
     },
-    key="lancamento_id",
-    day="data_referencia",
-    amount="valor_debito",
-    branch="filial",
-    exact=True,
     rules=[
         Rule(
             "MOEDA_ESTRANGEIRA",

@@ -1,8 +1,8 @@
 from decimal import Decimal
 
-from lavoro_lake.declare import Rule, Silver, SourceTable
-from lavoro_lake.tables.contracts.estoque import Estoque
-from lavoro_lake.tables.sap.system import COMPANY, SNAPSHOT_DAY, described, in_scope, joined
+from lavoro_lake.declare import Rule, SourceTable
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.sap.system import SAP, in_scope, joined
 
 MARD = SourceTable(
     system="sap",
@@ -39,29 +39,17 @@ MBEW = SourceTable(
     branch="BWKEY",
 )
 
-ESTOQUE = Silver(
-    system="sap",
-    name="estoque",
-    description=described(
-        "Saldo por depósito. O que não está em nenhum, como o trânsito, fica sem armazém.",
-        "full, uma fotografia por dia",
-        "NSDM_V_MARD, MBVMBEW, T001W, T001K, T001",
-    ),
-    contract=Estoque,
+ESTOQUE = subjects.STOCK.silver(
+    SAP,
+    summary="Saldo por depósito. O que não está em nenhum, como o trânsito, fica sem armazém.",
+    tables="NSDM_V_MARD, MBVMBEW, T001W, T001K, T001",
     origins={
         "estoque_id": "Campo origem: WERKS, LGORT e MATNR. Como id.",
-        "empresa": COMPANY,
         "filial": "Campo origem: WERKS ou BWKEY. Sem espaços.",
-        "data_referencia": SNAPSHOT_DAY,
         "armazem": "Campo origem: LGORT. Vazio no saldo que não está em depósito.",
         "produto_id": "Campo origem: MATNR. Sem zeros à esquerda, como id.",
         "quantidade": "Campo origem: LABST mais INSME mais SPEME; sem armazém, o resto de LBKUM.",
         "valor_total": "Campo origem: SALK3. Rateado pela quantidade, sem perder centavos.",
     },
-    key="estoque_id",
-    day="data_referencia",
-    amount="valor_total",
-    branch="filial",
-    exact=True,
     rules=[Rule("MOEDA_ESTRANGEIRA", "moeda = 'BRL'", "The plant is valued in reais.", "moeda")],
 )

@@ -1,18 +1,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lavoro_lake.declare import Silver, SourceQuery, SourceTable
-from lavoro_lake.tables.contracts.cadastros import (
-    EstruturaComercial,
-)
+from lavoro_lake.declare import SourceQuery, SourceTable
+from lavoro_lake.tables import subjects
 from lavoro_lake.tables.sap.options import Options
-from lavoro_lake.tables.sap.system import (
-    COMPANY,
-    SNAPSHOT_DAY,
-    described,
-    in_language,
-    in_scope,
-)
+from lavoro_lake.tables.sap.system import SAP, in_language, in_scope
 
 
 def _is_companys_text(row: Mapping[str, Any], options: Options) -> list[Any]:
@@ -57,25 +49,17 @@ TVKBT = SourceTable(
     required=False,
 )
 
-ESTRUTURA_COMERCIAL = Silver(
-    system="sap",
-    name="estrutura_comercial",
-    description=described(
-        "Vendedores que já faturaram, com a equipe e o escritório da sua última fatura.",
-        "query, uma fotografia por dia",
-        "VBPA, VBRK, VBRP, PA0001, TVGRT, TVKBT",
-    ),
-    contract=EstruturaComercial,
+ESTRUTURA_COMERCIAL = subjects.SELLERS.silver(
+    SAP,
+    summary="Vendedores que já faturaram, com a equipe e o escritório da sua última fatura.",
+    tables="VBPA, VBRK, VBRP, PA0001, TVGRT, TVKBT",
+    extraction="query, uma fotografia por dia",
     origins={
         "vendedor_id": "Campo origem: o parceiro vendedor da VBPA. Sem zeros à esquerda, como id.",
-        "empresa": COMPANY,
-        "data_referencia": SNAPSHOT_DAY,
         "codigo": "Campo origem: o parceiro vendedor da VBPA. Sem zeros à esquerda.",
         "vendedor": "Campo origem: ENAME da PA0001. Em maiúsculas.",
         "supervisor": "Campo origem: BEZEI da TVGRT ou, na falta, VKGRP. Em maiúsculas.",
         "gerente": "Campo origem: BEZEI da TVKBT ou, na falta, VKBUR. Em maiúsculas.",
         "ativo_flag": "Campo origem: ENDDA da PA0001. Falso se o último período já terminou.",
     },
-    key="vendedor_id",
-    day="data_referencia",
 )

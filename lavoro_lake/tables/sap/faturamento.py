@@ -2,16 +2,10 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from lavoro_lake.declare import Rule, Silver, SourceTable
-from lavoro_lake.tables.contracts.faturamento import Faturamento
+from lavoro_lake.declare import Rule, SourceTable
+from lavoro_lake.tables import subjects
 from lavoro_lake.tables.sap.options import Options
-from lavoro_lake.tables.sap.system import (
-    COMPANY,
-    currency_joins,
-    described,
-    in_scope,
-    joined,
-)
+from lavoro_lake.tables.sap.system import SAP, currency_joins, in_scope, joined
 
 _PARTNERS = dict.fromkeys(["PERNR", "KUNNR", "LIFNR"], str)
 _OPTIONAL_IN_HEADER = ["FKTYP", "DRAFT", "CHANGED_ON"]
@@ -107,18 +101,12 @@ J_1BNFLIN = SourceTable(
     required=False,
 )
 
-FATURAMENTO = Silver(
-    system="sap",
-    name="faturamento",
-    description=described(
-        "Itens faturados, devolvidos e estornados, com sinal. A categoria e o CFOP decidem.",
-        "incremental, por dia",
-        "VBRP, VBRK, VBPA, J_1BNFLIN, J_1BNFDOC, KNA1, T001, TCURX",
-    ),
-    contract=Faturamento,
+FATURAMENTO = subjects.BILLING.silver(
+    SAP,
+    summary="Itens faturados, devolvidos e estornados, com sinal. A categoria e o CFOP decidem.",
+    tables="VBRP, VBRK, VBPA, J_1BNFLIN, J_1BNFDOC, KNA1, T001, TCURX",
     origins={
         "faturamento_id": "Campo origem: VBELN e POSNR. Sem zeros à esquerda, como id.",
-        "empresa": COMPANY,
         "filial": "Campo origem: WERKS ou, na falta, BUKRS. Sem espaços.",
         "data_emissao": "Campo origem: FKDAT. Como data; coluna de partição.",
         "tipo_operacao": "Campo origem: VBTYP. M VENDA, P COMPLEMENTO, O DEVOLUCAO, N ESTORNO.",
@@ -133,11 +121,6 @@ FATURAMENTO = Silver(
         "intragrupo_flag": "Campo derivado: VBTYP 5 ou 6, ou cliente com VBUND ou CNPJ do grupo.",
     },
     driving=["vbrp"],
-    key="faturamento_id",
-    day="data_emissao",
-    amount="valor_total",
-    branch="filial",
-    exact=True,
     rules=[
         Rule(
             "TIPO_DESCONHECIDO",
@@ -151,12 +134,7 @@ FATURAMENTO = Silver(
             "A document in another currency has a rate to the real.",
             "numero_documento",
         ),
-        Rule(
-            "CFOP_NAO_CLASSIFICADO",
-            "cfop_classificado",
-            "A sale's or return's CFOP is in revenue_cfops, return_cfops or ignored_cfops.",
-            "cfop",
-        ),
+        subjects.CFOP_IS_CLASSIFIED,
         Rule(
             "NOTA_CANCELADA",
             "NOT falta_estorno",

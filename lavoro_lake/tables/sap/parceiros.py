@@ -3,19 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lavoro_lake.declare import Silver, SourceTable
-from lavoro_lake.tables.contracts.cadastros import (
-    Cliente,
-    Fornecedor,
-)
+from lavoro_lake.declare import SourceTable
+from lavoro_lake.tables import subjects
 from lavoro_lake.tables.sap.options import Options
-from lavoro_lake.tables.sap.system import (
-    COMPANY,
-    SNAPSHOT_DAY,
-    described,
-    in_scope,
-    joined,
-)
+from lavoro_lake.tables.sap.system import SAP, in_scope, joined
 
 _FIELDS = ["MANDT", "NAME1", "STCD1", "STCD2", "ORT01", "REGIO", "LOEVM"]
 _OPTIONAL = ["LAND1", "SPERR", "ADRNR"]
@@ -44,8 +35,6 @@ _EMAIL = joined(
 def _origins(key: str, id_column: str) -> dict[str, str]:
     return {
         id_column: f"Campo origem: {key}. Sem zeros à esquerda, como id.",
-        "empresa": COMPANY,
-        "data_referencia": SNAPSHOT_DAY,
         "codigo": f"Campo origem: {key}. Sem zeros à esquerda.",
         "nome": "Campo origem: NAME1. Sem espaços nas pontas, em maiúsculas.",
         "cpf_cnpj": "Campo origem: STCD1 (CNPJ) ou STCD2 (CPF). Só letras e dígitos.",
@@ -81,25 +70,16 @@ LFA1 = SourceTable(
     where=in_scope(),
 )
 
-CLIENTES = Silver(
-    system="sap",
-    project="cdp",
-    name="clientes",
-    description=described("Clientes do mandante.", "full, uma fotografia por dia", "KNA1, ADR6"),
-    contract=Cliente,
+CLIENTES = subjects.CUSTOMERS.silver(
+    SAP,
+    summary="Clientes do mandante.",
+    tables="KNA1, ADR6",
     origins=_origins("KUNNR", "cliente_id"),
-    key="cliente_id",
-    day="data_referencia",
 )
 
-FORNECEDORES = Silver(
-    system="sap",
-    name="fornecedores",
-    description=described(
-        "Fornecedores do mandante.", "full, uma fotografia por dia", "LFA1, ADR6"
-    ),
-    contract=Fornecedor,
+FORNECEDORES = subjects.SUPPLIERS.silver(
+    SAP,
+    summary="Fornecedores do mandante.",
+    tables="LFA1, ADR6",
     origins=_origins("LIFNR", "fornecedor_id"),
-    key="fornecedor_id",
-    day="data_referencia",
 )

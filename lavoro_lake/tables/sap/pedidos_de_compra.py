@@ -1,14 +1,8 @@
 from decimal import Decimal
 
-from lavoro_lake.declare import Rule, Silver, SourceTable
-from lavoro_lake.tables.contracts.pedidos_de_compra import PedidoDeCompra
-from lavoro_lake.tables.sap.system import (
-    COMPANY,
-    currency_joins,
-    described,
-    in_scope,
-    joined,
-)
+from lavoro_lake.declare import Rule, SourceTable
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.sap.system import SAP, currency_joins, in_scope, joined
 
 _OPTIONAL_IN_HEADER = ["LOEKZ", "RESWK", "FRGRL", "LASTCHANGEDATETIME"]
 
@@ -60,18 +54,12 @@ EKET = SourceTable(
     opening=True,
 )
 
-PEDIDOS_DE_COMPRA = Silver(
-    system="sap",
-    name="pedidos_de_compra",
-    description=described(
-        "Itens dos pedidos de compra, com os anteriores ao lake que seguem em aberto.",
-        "incremental, por dia",
-        "EKPO, EKKO, EKET, T001, TCURX",
-    ),
-    contract=PedidoDeCompra,
+PEDIDOS_DE_COMPRA = subjects.PURCHASES.silver(
+    SAP,
+    summary="Itens dos pedidos de compra, com os anteriores ao lake que seguem em aberto.",
+    tables="EKPO, EKKO, EKET, T001, TCURX",
     origins={
         "pedido_id": "Campo origem: EBELN e EBELP. Sem zeros à esquerda, como id.",
-        "empresa": COMPANY,
         "filial": "Campo origem: WERKS ou, na falta, BUKRS. Sem espaços.",
         "data_referencia": "Campo derivado: BEDAT ou, se anterior, o primeiro dia do lake.",
         "data_emissao": "Campo origem: BEDAT. Como data.",
@@ -87,11 +75,6 @@ PEDIDOS_DE_COMPRA = Silver(
         "valor_em_aberto": "Campo derivado: valor_total, na proporção da quantidade em aberto.",
     },
     driving=["ekpo"],
-    key="pedido_id",
-    day="data_referencia",
-    amount="valor_total",
-    branch="filial",
-    exact=True,
     rules=[
         Rule(
             "TAXA_DESCONHECIDA",

@@ -1,13 +1,6 @@
-from lavoro_lake.declare import Silver, SourceTable
-from lavoro_lake.tables.contracts.cadastros import Produto
-from lavoro_lake.tables.sap.system import (
-    COMPANY,
-    SNAPSHOT_DAY,
-    described,
-    in_language,
-    in_scope,
-    joined,
-)
+from lavoro_lake.declare import SourceTable
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.sap.system import SAP, in_language, in_scope, joined
 
 MARA = SourceTable(
     system="sap",
@@ -33,17 +26,12 @@ MARC = SourceTable(
     required=False,
 )
 
-PRODUTOS = Silver(
-    system="sap",
-    name="produtos",
-    description=described(
-        "Materiais do mandante.", "full, uma fotografia por dia", "MARA, MAKT, MARC, T023T"
-    ),
-    contract=Produto,
+PRODUTOS = subjects.PRODUCTS.silver(
+    SAP,
+    summary="Materiais do mandante.",
+    tables="MARA, MAKT, MARC, T023T",
     origins={
         "produto_id": "Campo origem: MATNR. Sem zeros à esquerda se só tem dígitos, como id.",
-        "empresa": COMPANY,
-        "data_referencia": SNAPSHOT_DAY,
         "codigo": "Campo origem: MATNR. Sem zeros à esquerda se só tem dígitos.",
         "descricao": "Campo origem: MAKTX, no idioma da empresa. Em maiúsculas.",
         "grupo": "Campo origem: WGBEZ ou, na falta, MATKL. Em maiúsculas.",
@@ -51,6 +39,4 @@ PRODUTOS = Silver(
         "ncm": "Campo origem: STEUC da MARC. Só os dígitos.",
         "ativo_flag": "Campo origem: LVORM. Falso se marcado para eliminação.",
     },
-    key="produto_id",
-    day="data_referencia",
 )

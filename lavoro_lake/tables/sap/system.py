@@ -8,9 +8,6 @@ from lavoro_lake.declare import Join, SourceQuery, System
 from lavoro_lake.model.sources import Conditions, Source
 from lavoro_lake.tables.sap.options import Options
 
-COMPANY = "Campo origem: o nome da empresa em lake.yaml. Em maiúsculas."
-SNAPSHOT_DAY = "Campo derivado: o dia da fotografia da origem; coluna de partição."
-
 
 def _with_ledger_view(source: Source, options: Options) -> Source:
     if source.name != "acdoca" or not options.ledger_view:
@@ -70,10 +67,3 @@ def currency_joins(company_code: str, currency: str) -> list[Join]:
         joined("T001", {"BUKRS": company_code}, {"WAERS": str}, required=False),
         joined("TCURX", {"CURRKEY": currency}, {"CURRDEC": int}, client=None, required=False),
     ]
-
-
-def described(summary: str, extraction: str, tables: str) -> str:
-    return (
-        f"{summary}\nTipo de extração: {extraction}.\n"
-        f"Tecnologia da fonte de dados: {SAP.technology}.\nBanco/Tabelas: {tables}."
-    )

@@ -2,10 +2,10 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from lavoro_lake.declare import DataFrameModel, Join, Silver, SourceTable
+from lavoro_lake.declare import Join, Silver, SourceTable
 from lavoro_lake.model.sources import Conditions
-from lavoro_lake.tables.contracts.cadastros import Cliente, EstruturaComercial, Fornecedor, Produto
-from lavoro_lake.tables.sapb1.system import COMPANY, SNAPSHOT, SNAPSHOT_DAY, Options, described
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.sapb1.system import SAPB1, Options
 
 # A partner or an item is active or blocked outright, or else between two days.
 _PERIODS = dict.fromkeys(["validFrom", "validTo", "frozenFrom", "frozenTo"], date)
@@ -52,17 +52,13 @@ def _partners(who: str, project: str, where: Conditions) -> tuple[SourceTable, S
     return cards, tax_ids
 
 
-def _partner_table(name: str, project: str, contract: type[DataFrameModel], key: str) -> Silver:
-    return Silver(
-        system="sapb1",
-        project=project,
-        name=name,
-        description=described(f"Cadastro de {name}.", SNAPSHOT, "OCRD, CRD7"),
-        contract=contract,
+def _partner_table(subject: subjects.Subject) -> Silver:
+    return subject.silver(
+        SAPB1,
+        summary=f"Cadastro de {subject.name}.",
+        tables="OCRD, CRD7",
         origins={
-            **COMPANY,
-            **SNAPSHOT_DAY,
-            key: "Campo origem: CardCode. Como id.",
+            subject.key: "Campo origem: CardCode. Como id.",
             "codigo": "Campo origem: CardCode. Em maiúsculas.",
             "nome": "Campo origem: CardName. Em maiúsculas.",
             "cpf_cnpj": "Campo origem: TaxId0 ou TaxId4, de preferência da linha sem endereço. "
@@ -72,15 +68,13 @@ def _partner_table(name: str, project: str, contract: type[DataFrameModel], key:
             "email": "Campo origem: E_Mail. Em minúsculas.",
             "ativo_flag": _ACTIVE,
         },
-        key=key,
-        day="data_referencia",
     )
 
 
 CUSTOMER_OCRD, CUSTOMER_CRD7 = _partners("clientes e leads", "cdp", _is_no_supplier)
 SUPPLIER_OCRD, SUPPLIER_CRD7 = _partners("fornecedores", "operacoes", _is_supplier)
-CLIENTES = _partner_table("clientes", "cdp", Cliente, "cliente_id")
-FORNECEDORES = _partner_table("fornecedores", "operacoes", Fornecedor, "fornecedor_id")
+CLIENTES = _partner_table(subjects.CUSTOMERS)
+FORNECEDORES = _partner_table(subjects.SUPPLIERS)
 
 OITM = SourceTable(
     system="sapb1",
@@ -105,14 +99,11 @@ OITM = SourceTable(
     ],
 )
 
-PRODUTOS = Silver(
-    system="sapb1",
-    name="produtos",
-    description=described("Cadastro de itens.", SNAPSHOT, "OITM, OITB, ONCM"),
-    contract=Produto,
+PRODUTOS = subjects.PRODUCTS.silver(
+    SAPB1,
+    summary="Cadastro de itens.",
+    tables="OITM, OITB, ONCM",
     origins={
-        **COMPANY,
-        **SNAPSHOT_DAY,
         "produto_id": "Campo origem: ItemCode. Como id.",
         "codigo": "Campo origem: ItemCode. Em maiúsculas.",
         "descricao": "Campo origem: ItemName. Em maiúsculas.",
@@ -121,8 +112,6 @@ PRODUTOS = Silver(
         "ncm": "Campo origem: ONCM.NcmCode. Só os dígitos.",
         "ativo_flag": _ACTIVE,
     },
-    key="produto_id",
-    day="data_referencia",
 )
 
 OSLP = SourceTable(
@@ -135,14 +124,11 @@ OSLP = SourceTable(
     pii=["SlpName", "Email"],
 )
 
-ESTRUTURA_COMERCIAL = Silver(
-    system="sapb1",
-    name="estrutura_comercial",
-    description=described("Vendedores. O Business One não lhes dá hierarquia.", SNAPSHOT, "OSLP"),
-    contract=EstruturaComercial,
+ESTRUTURA_COMERCIAL = subjects.SELLERS.silver(
+    SAPB1,
+    summary="Vendedores. O Business One não lhes dá hierarquia.",
+    tables="OSLP",
     origins={
-        **COMPANY,
-        **SNAPSHOT_DAY,
         "vendedor_id": "Campo origem: SlpCode. Como id.",
         "codigo": "Campo origem: SlpCode. Como texto.",
         "vendedor": "Campo origem: SlpName. Em maiúsculas.",
@@ -150,6 +136,4 @@ ESTRUTURA_COMERCIAL = Silver(
         "gerente": "Campo origem: nenhum, pois a OSLP não tem hierarquia. Sempre vazio.",
         "ativo_flag": "Campo derivado: Active não é N.",
     },
-    key="vendedor_id",
-    day="data_referencia",
 )

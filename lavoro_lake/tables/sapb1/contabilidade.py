@@ -1,17 +1,9 @@
 from datetime import date
 from decimal import Decimal
 
-from lavoro_lake.declare import Silver, SourceTable
-from lavoro_lake.tables.contracts.cadastros import ContaContabil
-from lavoro_lake.tables.contracts.lancamentos import Lancamento
-from lavoro_lake.tables.sapb1.system import (
-    COMPANY,
-    DAILY,
-    SNAPSHOT,
-    SNAPSHOT_DAY,
-    described,
-    header,
-)
+from lavoro_lake.declare import SourceTable
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.sapb1.system import SAPB1, header
 
 JDT1 = SourceTable(
     system="sapb1",
@@ -43,15 +35,11 @@ OACT = SourceTable(
     optional=["FormatCode"],
 )
 
-LANCAMENTOS = Silver(
-    system="sapb1",
-    name="lancamentos",
-    description=described(
-        "Linhas do razão. As anteriores ao lake entram no primeiro dia dele.", DAILY, "OJDT, JDT1"
-    ),
-    contract=Lancamento,
+LANCAMENTOS = subjects.LEDGER.silver(
+    SAPB1,
+    summary="Linhas do razão. As anteriores ao lake entram no primeiro dia dele.",
+    tables="OJDT, JDT1",
     origins={
-        **COMPANY,
         "lancamento_id": "Campo origem: TransId e Line_ID. Como id.",
         "filial": "Campo origem: BPLId da linha. Como texto; SEM FILIAL se vazio.",
         "data_referencia": "Campo derivado: data_lancamento ou, se anterior ao lake, o primeiro "
@@ -64,21 +52,13 @@ LANCAMENTOS = Silver(
         "valor_credito": "Campo origem: Credit. Zero se vazio; negativo em alguns estornos.",
         "encerramento_flag": "Campo derivado: TransType é -3.",
     },
-    key="lancamento_id",
-    day="data_referencia",
-    amount="valor_debito",
-    branch="filial",
-    exact=True,
 )
 
-CONTAS_CONTABEIS = Silver(
-    system="sapb1",
-    name="contas_contabeis",
-    description=described("Plano de contas.", SNAPSHOT, "OACT"),
-    contract=ContaContabil,
+CONTAS_CONTABEIS = subjects.ACCOUNTS.silver(
+    SAPB1,
+    summary="Plano de contas.",
+    tables="OACT",
     origins={
-        **COMPANY,
-        **SNAPSHOT_DAY,
         "conta_id": "Campo origem: AcctCode. Como id.",
         "codigo": "Campo origem: FormatCode, o código que o usuário vê. Sem ele, AcctCode.",
         "descricao": "Campo origem: AcctName. Em maiúsculas.",
@@ -86,6 +66,4 @@ CONTAS_CONTABEIS = Silver(
         "analitica_flag": "Campo derivado: Postable é Y.",
         "natureza": "Campo derivado: GroupMask, conforme debit_drawers e credit_drawers.",
     },
-    key="conta_id",
-    day="data_referencia",
 )

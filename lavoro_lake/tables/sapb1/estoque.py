@@ -1,8 +1,8 @@
 from decimal import Decimal
 
-from lavoro_lake.declare import Join, Rule, Silver, SourceTable
-from lavoro_lake.tables.contracts.estoque import Estoque
-from lavoro_lake.tables.sapb1.system import COMPANY, SNAPSHOT, SNAPSHOT_DAY, described
+from lavoro_lake.declare import Join, SourceTable
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.sapb1.system import SAPB1
 
 OITW = SourceTable(
     system="sapb1",
@@ -27,14 +27,11 @@ OITW = SourceTable(
     branch="WhsCode",
 )
 
-ESTOQUE = Silver(
-    system="sapb1",
-    name="estoque",
-    description=described("Saldo de cada item em cada depósito.", SNAPSHOT, "OITW, OITM, OWHS"),
-    contract=Estoque,
+ESTOQUE = subjects.STOCK.silver(
+    SAPB1,
+    summary="Saldo de cada item em cada depósito.",
+    tables="OITW, OITM, OWHS",
     origins={
-        **COMPANY,
-        **SNAPSHOT_DAY,
         "estoque_id": "Campo origem: WhsCode e ItemCode. Como id.",
         "filial": "Campo origem: OWHS.BPLid. Como texto; SEM FILIAL se vazio.",
         "armazem": "Campo origem: WhsCode. Em maiúsculas.",
@@ -43,11 +40,6 @@ ESTOQUE = Silver(
         "valor_total": "Campo origem: OITW.StockValue. Se zero, OnHand vezes o AvgPrice do "
         "depósito ou, se também zero, o do item.",
     },
-    key="estoque_id",
-    day="data_referencia",
-    amount="valor_total",
-    branch="filial",
-    exact=True,
-    rules=[Rule("SEM_CUSTO", "tem_custo", "An item in stock has a cost.", "produto_id")],
+    rules=[subjects.HAS_A_COST],
     on_failure={"SEM_CUSTO": "warn"},
 )

@@ -2,9 +2,9 @@ from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
-from lavoro_lake.declare import Join, Rule, Silver, SourceTable
-from lavoro_lake.tables.contracts.faturamento import Faturamento
-from lavoro_lake.tables.sapb1.system import COMPANY, DAILY, described, header
+from lavoro_lake.declare import Join, Rule, SourceTable
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.sapb1.system import SAPB1, header
 
 _HEADER = {
     "DocDate": date,
@@ -77,17 +77,11 @@ INV4 = _taxes("INV", "das notas de saída")
 RIN4 = _taxes("RIN", "das devoluções")
 DLN4 = _taxes("DLN", "das entregas")
 
-FATURAMENTO = Silver(
-    system="sapb1",
-    name="faturamento",
-    description=described(
-        "Itens faturados e devolvidos, sem os documentos cancelados nem os que os cancelam.",
-        DAILY,
-        "OINV, INV1, INV4, ORIN, RIN1, RIN4, ODLN, DLN1, DLN4, OSTT, ONFT, OCRD, CRD7",
-    ),
-    contract=Faturamento,
+FATURAMENTO = subjects.BILLING.silver(
+    SAPB1,
+    summary="Itens faturados e devolvidos, sem os documentos cancelados nem os que os cancelam.",
+    tables="OINV, INV1, INV4, ORIN, RIN1, RIN4, ODLN, DLN1, DLN4, OSTT, ONFT, OCRD, CRD7",
     origins={
-        **COMPANY,
         "faturamento_id": "Campo origem: a tabela do documento, DocEntry e LineNum. Como id.",
         "filial": "Campo origem: BPLId. Como texto; SEM FILIAL se vazio.",
         "data_emissao": "Campo origem: DocDate do cabeçalho. Como data; coluna de partição.",
@@ -103,19 +97,9 @@ FATURAMENTO = Silver(
         "valor_liquido": "Campo derivado: valor_total menos o TaxSum de ICMS, PIS e COFINS.",
         "intragrupo_flag": "Campo derivado: o CNPJ do cliente (CRD7) é de uma empresa do grupo.",
     },
-    key="faturamento_id",
-    day="data_emissao",
-    amount="valor_total",
-    branch="filial",
-    exact=True,
     driving=["inv1", "rin1", "dln1"],
     rules=[
-        Rule(
-            "CFOP_NAO_CLASSIFICADO",
-            "cfop_classificado",
-            "A sale's or return's CFOP is in revenue_cfops, return_cfops or ignored_cfops.",
-            "cfop",
-        ),
+        subjects.CFOP_IS_CLASSIFIED,
         Rule(
             "CANCELAMENTO_DESCONHECIDO",
             "COALESCE(cancelado = 'N', FALSE)",

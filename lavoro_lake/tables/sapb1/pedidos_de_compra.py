@@ -1,9 +1,9 @@
 from datetime import date
 from decimal import Decimal
 
-from lavoro_lake.declare import Silver, SourceTable
-from lavoro_lake.tables.contracts.pedidos_de_compra import PedidoDeCompra
-from lavoro_lake.tables.sapb1.system import COMPANY, DAILY, described, header
+from lavoro_lake.declare import SourceTable
+from lavoro_lake.tables import subjects
+from lavoro_lake.tables.sapb1.system import SAPB1, header
 
 POR1 = SourceTable(
     system="sapb1",
@@ -38,17 +38,11 @@ POR1 = SourceTable(
     branch="Header_BPLId",
 )
 
-PEDIDOS_DE_COMPRA = Silver(
-    system="sapb1",
-    name="pedidos_de_compra",
-    description=described(
-        "Itens dos pedidos de compra. Dos anteriores ao lake, só os que seguem abertos.",
-        DAILY,
-        "OPOR, POR1",
-    ),
-    contract=PedidoDeCompra,
+PEDIDOS_DE_COMPRA = subjects.PURCHASES.silver(
+    SAPB1,
+    summary="Itens dos pedidos de compra. Dos anteriores ao lake, só os que seguem abertos.",
+    tables="OPOR, POR1",
     origins={
-        **COMPANY,
         "pedido_id": "Campo origem: DocEntry e LineNum. Como id.",
         "filial": "Campo origem: BPLId. Como texto; SEM FILIAL se vazio.",
         "data_referencia": "Campo derivado: data_emissao ou, se anterior ao lake, o primeiro dia "
@@ -67,9 +61,4 @@ PEDIDOS_DE_COMPRA = Silver(
         "valor_em_aberto": "Campo derivado: valor_total na proporção de OpenQty ou, em serviços, "
         "de OpenSum.",
     },
-    key="pedido_id",
-    day="data_referencia",
-    amount="valor_total",
-    branch="filial",
-    exact=True,
 )

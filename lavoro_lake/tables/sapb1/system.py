@@ -54,16 +54,3 @@ def header(table: str, columns: Mapping[str, Any], key: str = "DocEntry") -> Joi
         columns={f"Header_{name}": kind for name, kind in columns.items()},
         rename={f"Header_{name}": name for name in columns},
     )
-
-
-def described(subject: str, extraction: str, tables: str) -> str:
-    return (
-        f"{subject}\nTipo de extração: {extraction}.\n"
-        f"Tecnologia da fonte de dados: {SAPB1.technology}.\nBanco/Tabelas: {tables}."
-    )
-
-
-DAILY = "incremental, por dia"
-SNAPSHOT = "full, uma fotografia por dia"
-COMPANY = {"empresa": "Campo origem: o nome da empresa em lake.yaml. Em maiúsculas."}
-SNAPSHOT_DAY = {"data_referencia": "Campo derivado: o dia da fotografia. Coluna de partição."}
