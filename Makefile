@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Google's libraries would otherwise probe a metadata address for credentials.
 export NO_GCE_CHECK := true
 
-.PHONY: demo dev install test test-ui test-bigquery lint constraints
+.PHONY: demo dev install test test-ui test-bigquery bench lint constraints
 
 demo: install ## Load invented companies into ./lake, and open the UI
 	$(BIN)/lavoro demo
@@ -31,6 +31,9 @@ test-bigquery: install .venv-emulator/installed ## The warehouse suite on a BigQ
 .venv-emulator/installed: lavoro_lake_tests/emulator_requirements.txt | install
 	$(BIN)/python -m lavoro_lake_tests.emulator .venv-emulator
 	touch $@
+
+bench: install ## Time real processes; BENCH='history --runs 5' chooses
+	$(BIN)/python -m benchmarks $(BENCH)
 
 lint: install
 	$(BIN)/ruff check .

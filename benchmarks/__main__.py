@@ -1,11 +1,13 @@
 """`python -m benchmarks`: prints a Markdown table, a row as soon as it is measured."""
 
 import argparse
+import compileall
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import lavoro_lake
 from benchmarks import files, group, history, postgresql
 from benchmarks.figures import HEADER, BenchmarkError, Figure, Skipped
 from benchmarks.lakes import Sitting
@@ -32,6 +34,8 @@ def main() -> None:
         parser.error(f"no benchmark is called {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
     if min(asked.runs, asked.rows) < 1:
         parser.error("--runs and --rows must be at least 1")
+    # An installed package is compiled, and a checkout may not be.
+    compileall.compile_dir(Path(lavoro_lake.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory(prefix="lavoro_bench_") as temporary:
         sitting = Sitting(Path(asked.scratch or temporary).resolve(), asked.runs, asked.rows)
         print(HEADER, flush=True)

@@ -14,7 +14,7 @@ from lavoro_lake.model.sources import Source
 from lavoro_lake.model.table import Table
 from lavoro_lake.pipeline.bronze_writer import write_load
 from lavoro_lake.pipeline.intake import Intake, fault_of, is_stopped
-from lavoro_lake.pipeline.lake import Run
+from lavoro_lake.pipeline.lake import Lake, Run
 from lavoro_lake.pipeline.opening import misplaced, opening_day
 from lavoro_lake.pipeline.snapshots import due_snapshots
 from lavoro_lake.quality.privacy import scrub
@@ -34,7 +34,7 @@ def extract_days(run: Run, table: Table[Source], days: Sequence[date]) -> Iterat
     loads = run.lake.bronze.loads(table.id)
     moved = misplaced(run.lake, table, loads)
     for stretch in stretches(moved.union(filter(table.is_active, days))):
-        batch, done = _resume(loads, stretch, run.lake.settings.timezone)
+        batch, done = _resume(run.lake, table, loads, stretch)
         for chunk in stretches(stretch, run.lake.settings.chunk_days):
             if is_stopped(run, table):
                 return
@@ -87,7 +87,9 @@ def _name(table: Table[Source]) -> str:
     return f"The database of {table.owner.name}"
 
 
-def _resume(loads: Sequence[Load], days: Sequence[date], timezone: str) -> tuple[Batch, set[date]]:
+def _resume(
+    lake: Lake, table: Table[Source], loads: Sequence[Load], days: Sequence[date]
+) -> tuple[Batch, set[date]]:
     """Find the days that an unfinished run over this same range has already committed."""
     same = [x for x in loads if x.batch and (x.batch.first, x.batch.last) == (days[0], days[-1])]
     if same and (batch := max(same, key=lambda load: load.extracted_at).batch):
@@ -97,7 +99,11 @@ def _resume(loads: Sequence[Load], days: Sequence[date], timezone: str) -> tuple
         if recent and done != set(span(batch.first, batch.last)):
             # A day that was read before it ended is not finished with.
             return batch, {
-                d for x in chunks for d in x.covered if d < day_of(x.extracted_at, timezone)
+                day
+                for load in chunks
+                if lake.bronze.is_intact(table.id, load)
+                for day in load.covered
+                if day < day_of(load.extracted_at, lake.settings.timezone)
             }
     return Batch(id=new_id(now()), first=days[0], last=days[-1]), set()
 

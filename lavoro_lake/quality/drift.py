@@ -57,7 +57,9 @@ def expectation(
     The last load is no yardstick: a change would be reported once, and a rerun would clear it.
     """
     files = isinstance(source, SourceFiles)
-    layouts = [x.layout for x in sorted(loads, key=lambda x: x.extracted_at) if x.layout]
+    # Years of loads share a few layouts, and one that was seen before has nothing to add.
+    in_order = sorted(loads, key=lambda x: x.extracted_at)
+    layouts = list({id(x.layout): x.layout for x in in_order if x.layout}.values())
     required = source.types.keys() - set(source.optional)
     for join in getattr(source, "joins", ()):
         required -= set() if join.required else set(join.columns)

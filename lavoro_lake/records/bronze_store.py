@@ -3,9 +3,10 @@
 import filecmp
 import os
 import tempfile
+import zlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -13,42 +14,50 @@ from pydantic import ValidationError
 
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.naming import Environment, TableId
+from lavoro_lake.records.load_index import LoadIndex
 from lavoro_lake.records.manifest import Load, Stored
 from lavoro_lake.sources.places import Place
 
-_REQUESTS = 16
 _Manifest = TypeVar("_Manifest", bound=Stored)
 
 
 class BronzeStore:
-    def __init__(self, place: Place, environment: Environment) -> None:
+    def __init__(self, place: Place, environment: Environment, cache: Path | None = None) -> None:
         self.filesystem = place.filesystem
         self._place = place
         self._environment = environment
-        self._manifests: dict[str, Load] = {}
+        self._cache = cache
+        self._indexes: dict[TableId, LoadIndex] = {}
+        self._written: dict[str, int] = {}  # The checksum of each file created and not recorded.
 
     def path(self, table: TableId, file: str = "") -> str:
         relation = table.relation(self._environment)
         return (self._place / relation.dataset / relation.name / file).root.rstrip("/")
 
     def loads(self, table: TableId) -> list[Load]:
-        found = self.manifest_paths(table)
-        unread = [path for path in found if path not in self._manifests]
-        # In a bucket each one is a request, and a table gains one a day.
-        with ThreadPoolExecutor(1 if self._place.is_local else _REQUESTS) as readers:
-            read = readers.map(lambda path: self.read_manifest(Load, path), unread)
-            self._manifests |= zip(unread, read, strict=True)
-        return [self._manifests[path] for path in found]
+        if table not in self._indexes:
+            self._indexes[table] = LoadIndex(
+                Place(self.filesystem, self.path(table)),
+                self._cache and self._cache / "loads" / str(table.relation(self._environment)),
+                partial(self.read_manifest, Load),
+            )
+        return self._indexes[table].loads()
 
     def is_intact(self, table: TableId, load: Load) -> bool:
+        """Compare the file with its manifest. A bucket checks its objects' content by itself."""
+        path = self.path(table, load.file)
         try:
-            return bool(self.filesystem.size(self.path(table, load.file)) == load.size)
+            if self.filesystem.size(path) != load.size:
+                return False
+            return load.crc32 is None or not self._place.is_local or _crc32(path) == load.crc32
         except FileNotFoundError:
             return False
 
     def record(self, table: TableId, load: Load) -> None:
         """Write the manifest, which is what makes the load exist."""
-        self.write_manifest(table, load.file.removesuffix(".parquet"), load)
+        crc32 = self._written.pop(self.path(table, load.file), load.crc32)
+        stem = load.file.removesuffix(".parquet")
+        self.write_manifest(table, stem, load.model_copy(update={"crc32": crc32}))
 
     def write_manifest(self, table: TableId, stem: str, manifest: Stored) -> None:
         with self.create(table, f"{stem}.json") as file:
@@ -77,17 +86,22 @@ class BronzeStore:
                 with draft.open("wb") as local:
                     yield local
                 self._upload(draft, path)
+                self._remember(path, draft)
             return
-        partial = Path(f"{path}.partial")
-        partial.parent.mkdir(parents=True, exist_ok=True)
+        draft = Path(f"{path}.partial")
+        draft.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with partial.open("xb") as local:
+            with draft.open("xb") as local:
                 yield local
                 local.flush()
                 os.fsync(local.fileno())
-            partial.rename(path)
+            self._remember(path, draft.rename(path))
         finally:
-            partial.unlink(missing_ok=True)
+            draft.unlink(missing_ok=True)
+
+    def _remember(self, path: str, written: Path) -> None:
+        if path.endswith(".parquet"):
+            self._written[path] = _crc32(written)
 
     def _upload(self, draft: Path, path: str) -> None:
         try:
@@ -98,3 +112,18 @@ class BronzeStore:
             self.filesystem.get_file(path, str(stored))
             if not filecmp.cmp(draft, stored, shallow=False):
                 raise LakeError(f"{path} already exists, and is kept. Run it again.") from None
+
+
+def _crc32(file: str | Path) -> int:
+    """Read a file only once while it stays as it is, however many days it holds."""
+    status = Path(file).stat()
+    return _read_crc32(Path(file), status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=4096)
+def _read_crc32(file: Path, *_changed_at: int) -> int:
+    crc32 = 0
+    with file.open("rb") as content:
+        while block := content.read(2**20):
+            crc32 = zlib.crc32(block, crc32)
+    return crc32

@@ -42,6 +42,7 @@ class Load(Stored):
     extracted_at: datetime
     file: str  # From the table's folder.
     size: int
+    crc32: int | None = None  # Of the file. Early manifests have none.
     columns: dict[str, str | None]  # Each column's type in the file, where a warehouse has it.
     rows: int
     days: dict[date, Tally]
