@@ -1,13 +1,15 @@
 """SQL templates. Whatever a template prints is a quoted value, unless it is marked as SQL."""
 
-from collections.abc import Callable
-from functools import cache
+import re
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from jinja2.bccache import Bucket
 from jinja2.runtime import Context, Macro
+from jinja2.utils import missing
 
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.warehouse.quoting import Sql, identifier, literal
@@ -15,6 +17,8 @@ from lavoro_lake.warehouse.quoting import Sql, identifier, literal
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package once installed, and beside it in a checkout.
 SHIPPED = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
+_MACRO = re.compile(r"{%[-+]?\s*macro\s+(\w+)")
+_MACROS = "<macros>"  # No template can spell this name.
 
 
 class Templates:
@@ -24,17 +28,21 @@ class Templates:
         loader = jinja2.FileSystemLoader([home / "sql", SHIPPED], encoding="utf-8-sig")
         self._warehouse = _environment(loader, literal)
         self._source = _environment(loader, _standard_literal)
-        self._macros = [n for n in loader.list_templates() if _is_macro_file(n)]
+        self._loader = loader
+
+    @cached_property
+    def _macro_files(self) -> dict[str, str]:
+        """Say which file defines each macro."""
+        files = filter(_is_macro_file, self._loader.list_templates())
+        sources = {name: self._loader.get_source(self._warehouse, name)[0] for name in files}
+        return {macro: name for name, text in sources.items() for macro in _MACRO.findall(text)}
 
     def render(self, name: str, /, **values: Any) -> Sql:
         """Render a query for the warehouse, with every macro in reach."""
-        scope = {**self._warehouse.globals, **values}
 
         def render() -> str:
-            for macros in self._macros:
-                module = self._warehouse.get_template(macros).make_module(scope, shared=True)
-                scope.update({k: v for k, v in vars(module).items() if isinstance(v, Macro)})
-            return self._warehouse.get_template(name).render(scope | values)
+            macros = _Macros(self._warehouse, self._macro_files, values)
+            return self._warehouse.get_template(name).render(values | {_MACROS: macros})
 
         return _rendered(name, render)
 
@@ -61,7 +69,32 @@ def _rendered(name: str, render: Callable[[], str]) -> Sql:
         raise UsageError(f"sql/{name}: {error}. Correct the template.") from None
 
 
-class _MacrosGiveSql(Context):
+class _Macros:
+    """The macros of one rendering. A file of them is compiled and run only if one is named."""
+
+    def __init__(
+        self, environment: jinja2.Environment, files: Mapping[str, str], values: Mapping[str, Any]
+    ) -> None:
+        self._environment = environment
+        self._files = files
+        self._scope = {k: v for k, v in values.items() if k not in files} | {_MACROS: self}
+        self._modules: dict[str, object] = {}
+
+    def find(self, name: str) -> Any:
+        if (file := self._files.get(name)) is None:
+            return missing
+        if file not in self._modules:
+            self._modules[file] = None  # While it runs, it finds its own macros by itself.
+            self._modules[file] = self._environment.get_template(file).make_module(self._scope)
+        return getattr(self._modules[file], name, missing)
+
+
+class _Context(Context):
+    def resolve_or_missing(self, key: str) -> Any:
+        found = super().resolve_or_missing(key)
+        macros = self.parent.get(_MACROS)
+        return macros.find(key) if found is missing and macros else found
+
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         result = super().call(function, *args, **kwargs)
         return Sql(result.strip()) if isinstance(function, Macro) else result
@@ -96,7 +129,7 @@ def _environment(loader: jinja2.BaseLoader, quote: Callable[[Any], str]) -> jinj
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.context_class = _MacrosGiveSql
+    environment.context_class = _Context
     environment.filters |= {"sql": Sql, "name": identifier, "names": _names}
     return environment
 

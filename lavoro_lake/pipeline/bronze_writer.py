@@ -29,6 +29,14 @@ from lavoro_lake.warehouse.arrow_types import type_of_arrow
 
 Tallies = dict[date | None, Tally]
 
+# A column of ids soon gives up its dictionary, and only the day is ever used to skip rows.
+_FORMAT = {
+    "compression": "snappy",
+    "dictionary_pagesize_limit": 16_384,
+    "write_statistics": [audit.DAY],
+}
+_FLAGS = pa.array(["OK", "ANOMALY"])
+
 
 def write_load(
     lake: Lake,
@@ -66,7 +74,7 @@ def write_load(
     tallies: Tallies = defaultdict(Tally)
     with (
         lake.bronze.create(table.id, file) as sink,
-        pq.ParquetWriter(sink, first.schema, compression="snappy") as writer,
+        pq.ParquetWriter(sink, first.schema, **_FORMAT) as writer,
     ):
         for batch in filter(len, itertools.chain([first], audited)):
             writer.write_batch(batch)
@@ -111,11 +119,14 @@ def _audited(
     snapshot_day: date | None,
 ) -> pa.RecordBatch:
     def repeated(value: object, kind: str) -> pa.Array:
+        if kind == "STRING":  # As a dictionary, it is not hashed again for every row.
+            return pa.DictionaryArray.from_arrays(repeated(0, "INT64"), [value])
         return pa.repeat(pa.scalar(value, ARROW_TYPES[kind]), batch.num_rows)
 
     days = days_of(lake, table, batch) if table.declaration.day else repeated(snapshot_day, "DATE")
     added = {name: repeated(value, audit.BRONZE[name]) for name, value in constants.items()}
-    added[audit.INTEGRITY] = pc.if_else(batch[audit.ANOMALY].is_null(), "OK", "ANOMALY")
+    flawed = batch[audit.ANOMALY].is_valid().cast(pa.int8())
+    added[audit.INTEGRITY] = pa.DictionaryArray.from_arrays(flawed, _FLAGS)
     return pa.record_batch(
         dict(zip(batch.schema.names, batch.columns, strict=True)) | added | {audit.DAY: days}
     )

@@ -4,7 +4,6 @@ A row that loses to another day's is kept whole beside the table, so that it can
 again if that day changes, with no need to build its own day anew.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -14,6 +13,7 @@ from lavoro_lake.model.naming import Relation
 from lavoro_lake.pipeline.publishing import Transaction
 from lavoro_lake.pipeline.storage import companion, schema_of
 from lavoro_lake.quality.audit import RULES
+from lavoro_lake.quality.rule_pass import Judged
 from lavoro_lake.quality.rules import DUPLICATE
 from lavoro_lake.records.attempt import Attempt
 from lavoro_lake.records.ledger import Tally
@@ -41,10 +41,10 @@ class Election:
         return replace(attempt, ledger=balanced, checks=tuple(checks))
 
 
-def elect(transaction: Transaction, judged: Relation, days: Sequence[date]) -> Election:
+def elect(transaction: Transaction, staged: Judged, days: Sequence[date]) -> Election:
     """Set the days about to be published against every other day of the table."""
     table, session, control = transaction.table, transaction.session, transaction.control
-    declaration = table.declaration
+    declaration, judged = table.declaration, staged.relation
     if table.is_snapshot or declaration.day in declaration.key:
         return Election(judged)
     schema = schema_of(transaction.lake, table)
@@ -59,10 +59,11 @@ def elect(transaction: Transaction, judged: Relation, days: Sequence[date]) -> E
         "table": declaration,
         "columns": list(schema.types),
     }
-    flips = session.stage(control.sql("election", **scope))
-    lost: dict[date, Tally] = defaultdict(Tally)
-    for row in session.rows(control.sql("election_totals", flips=flips)):
-        lost[row["_day"]] += Tally(row["total"], Decimal(row["amount"] or 0))
+    lost: dict[date, Tally] = {}
+    if session.rows(control.sql("contested", rivals=staged.rivals, **scope)):
+        flips = session.stage(control.sql("election", **scope))
+        for row in session.rows(control.sql("election_totals", flips=flips)):
+            lost[row["_day"]] = Tally(row["total"], Decimal(row["amount"] or 0))
     others = sorted(lost.keys() - set(days))
     if lost:
         query = control.sql("elected", flips=flips, others=others, duplicate=DUPLICATE, **scope)

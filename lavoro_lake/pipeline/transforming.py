@@ -59,7 +59,7 @@ def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
     silver = isinstance(table.declaration, Silver)
     election = Election(judged.relation)
     if silver and good:
-        election = elect(transaction, judged.relation, good)
+        election = elect(transaction, judged, good)
         attempts |= {day: election.applied(attempts[day]) for day in good}
     changes: list[Append | Replace] = [*election.changes, *measuring.changes(attempts)]
     if good:

@@ -55,6 +55,7 @@ class Judged:
     """Staged rows: the table's columns, with `_day`, `_filter`, `_reason`, `_broken`, `_values`."""
 
     relation: Relation
+    rivals: Relation  # Those of them whose key is repeated.
     rules: Sequence[RowRule]
     groups: Mapping[date, Sequence[Group]]
     # In silver, how many different bronze rows each load gave to each day.
@@ -97,16 +98,14 @@ def judge(
             extracted_at=identifier(audit.EXTRACTED_AT) if silver else extracted_at,
             rules=rules,
             shown=[_shown(table, rule, columns, returned) for rule in rules],
-            key=declaration.key,
-            precedence=_precedence(table) if silver else identifier(declaration.key[0]),
-            duplicate=DUPLICATE,
-            disagreeing=DISAGREEING,
-            amount=declaration.amount if silver else None,
         )
     )
+    rivals = session.stage(_rivals(control, table, relation))
+    relation = session.amend(relation, rivals, [*declaration.key, "_day"])
     distinct = session.rows(control.sql("distinct_origins", judged=relation)) if silver else []
     return Judged(
         relation,
+        rivals,
         rules,
         _groups(session, control, table, relation),
         {(row["_day"], row["origin"]): row["total"] for row in distinct},
@@ -149,6 +148,21 @@ def _with_python_flags(
         replace(rule, broken=identifier(f"_python_{number}")) if rule.python else rule
         for number, rule in enumerate(rules)
     ]
+
+
+def _rivals(control: Control, table: AnyTable, judged: Relation) -> Sql:
+    declaration = table.declaration
+    silver = isinstance(declaration, Silver)
+    return control.sql(
+        "rivals",
+        judged=judged,
+        key=declaration.key,
+        scope=declaration.key if silver and not table.is_snapshot else [*declaration.key, "_day"],
+        precedence=_precedence(table) if silver else identifier(declaration.key[0]),
+        duplicate=DUPLICATE,
+        disagreeing=DISAGREEING,
+        amount=declaration.amount if silver else None,
+    )
 
 
 def _precedence(table: AnyTable) -> Sql:

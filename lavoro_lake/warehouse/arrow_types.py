@@ -6,6 +6,8 @@ import pyarrow as pa
 def type_of_arrow(kind: pa.DataType) -> str | None:
     """Name the type that holds every value of `kind`, or None for nested and unusual ones."""
     types = pa.types
+    if types.is_dictionary(kind):
+        return type_of_arrow(kind.value_type)
     if types.is_string(kind) or types.is_large_string(kind):
         return "STRING"
     if types.is_signed_integer(kind):

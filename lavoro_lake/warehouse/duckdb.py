@@ -126,6 +126,14 @@ class _DuckDBSession(Session):
         self._execute(f"CREATE TEMP TABLE {scratch.name} AS {self._translate(select)}")
         return scratch
 
+    def amend(self, staged: Relation, changed: Relation, key: Sequence[str]) -> Relation:
+        same = " AND ".join(f"kept.{name} = changed.{name}" for name in map(_quote, key))
+        self._execute(
+            f"DELETE FROM {_name(staged)} AS kept USING {_name(changed)} AS changed WHERE {same}; "
+            f"INSERT INTO {_name(staged)} FROM {_name(changed)}"
+        )
+        return staged
+
     def stage_rows(self, rows: pa.Table) -> Relation:
         scratch = next(self._scratch)
         self._connection.register(scratch.name, rows)

@@ -88,6 +88,10 @@ class Session(ABC):
     def stage(self, select: str) -> Relation: ...
 
     @abstractmethod
+    def amend(self, staged: Relation, changed: Relation, key: Sequence[str]) -> Relation:
+        """Put `changed` in place of the staged rows with its keys. `staged` is not to be reused."""
+
+    @abstractmethod
     def stage_rows(self, rows: pa.Table) -> Relation: ...
 
     @abstractmethod

@@ -153,6 +153,11 @@ class _RecordingSession:
         self._record(select)
         return self._real.stage(select)
 
+    def amend(self, staged, changed, key):
+        self._record(statements.count(changed))
+        self._record(statements.amended(staged, changed, key))
+        return self._real.amend(staged, changed, key)
+
     def ensure_table(self, schema):
         fields.extended([], schema)  # Raises if a type cannot be a BigQuery column.
         self._real.ensure_table(schema)

@@ -11,11 +11,6 @@ SELECT
   {{ won }} AS _won
 FROM {{ relation }}
 {% endmacro %}
-{% macro same_key(one, other) %}
-{% for column in table.key %}
-{{ [column] | names(one) }} = {{ [column] | names(other) }} {% if not loop.last %}AND {% endif %}
-{% endfor %}
-{% endmacro %}
 WITH challengers AS (
   {{ contenders(judged, '_day', true) }}
   WHERE _day IN {{ days }} AND _filter IS NULL AND _reason IS NULL
@@ -29,7 +24,7 @@ everyone AS (
   UNION ALL
   {{ contenders(winners, table.day, true) }} AS holder
   WHERE {{ table.day | name }} NOT IN {{ days }}
-    AND EXISTS (SELECT 1 FROM challengers WHERE {{ same_key('challengers', 'holder') }})
+    AND EXISTS (SELECT 1 FROM challengers WHERE {{ same(table.key, 'challengers', 'holder') }})
 ),
 
 disputed AS (
@@ -46,7 +41,7 @@ ranked AS (
       PARTITION BY {{ table.key | names('everyone') }} ORDER BY _mark DESC, _day DESC
     ) = 1 AS _wins
   FROM everyone
-  JOIN disputed ON {{ same_key('everyone', 'disputed') }}
+  JOIN disputed ON {{ same(table.key, 'everyone', 'disputed') }}
 )
 
 SELECT _day, _amount, brz_load_id, brz_row, _wins

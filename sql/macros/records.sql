@@ -3,3 +3,10 @@
 tabela IN {{ tables | map(attribute='name') | unique | list }}
 AND CONCAT(camada, '_', projeto, '.', tabela) IN {{ tables | map('string') | list }}
 {% endmacro %}
+
+{# Whether two rows, named by their aliases, agree in these columns. #}
+{% macro same(columns, one, other) %}
+{% for column in columns %}
+{{ [column] | names(one) }} = {{ [column] | names(other) }}{% if not loop.last %} AND {% endif %}
+{% endfor %}
+{% endmacro %}

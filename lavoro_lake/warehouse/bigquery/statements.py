@@ -16,6 +16,19 @@ def create_scratch(scratch: Relation, select: str) -> str:
     return f"CREATE OR REPLACE TABLE {literal(scratch)} AS\n{select}"
 
 
+def count(relation: Relation) -> str:
+    return f"SELECT COUNT(*) AS total FROM {literal(relation)}"
+
+
+def amended(staged: Relation, changed: Relation, key: Sequence[str]) -> str:
+    same = " AND ".join(f"kept.{name} = changed.{name}" for name in map(identifier, key))
+    return (
+        f"SELECT * FROM {literal(staged)} AS kept\n"
+        f"WHERE NOT EXISTS (SELECT 1 FROM {literal(changed)} AS changed WHERE {same})\n"
+        f"UNION ALL\nSELECT * FROM {literal(changed)}"
+    )
+
+
 def create_view(view: Relation, select: str) -> str:
     return f"CREATE OR REPLACE VIEW {literal(view)} AS\n{select}"
 

@@ -114,6 +114,12 @@ class _BigQuerySession(Session):
             self._query(statements.create_scratch(scratch, select))
         return scratch
 
+    def amend(self, staged: Relation, changed: Relation, key: Sequence[str]) -> Relation:
+        # A new table and not DML, so that a job that is sent twice does no harm.
+        if self.rows(statements.count(changed)) == [{"total": 0}]:
+            return staged
+        return self.stage(statements.amended(staged, changed, key))
+
     def stage_rows(self, rows: pa.Table) -> Relation:
         return self._upload(rows.to_batches(), parquet.column_types([rows.schema]))
 
