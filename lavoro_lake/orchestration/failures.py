@@ -1,10 +1,13 @@
 """How a fault that a user can mend ends a run."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import dagster as dg
+from sqlalchemy import exc
 
+from lavoro_lake.model.disk import with_remedy
 from lavoro_lake.model.errors import LakeError
 
 
@@ -15,4 +18,17 @@ def as_failure(*others: type[Exception]) -> Iterator[None]:
     try:
         yield
     except faults as error:
-        raise dg.Failure(str(error), allow_retries=False) from None
+        raise dg.Failure(with_remedy(str(error)), allow_retries=False) from None
+
+
+@contextmanager
+def storage_faults() -> Iterator[None]:
+    """Explain a fault of the database in which Dagster keeps its runs."""
+    try:
+        yield
+    except (exc.OperationalError, sqlite3.OperationalError) as error:
+        cause = " ".join(str(getattr(error, "orig", error)).split())
+        raise LakeError(
+            f"Dagster's storage could not be written: {cause}. Check that it can be reached and "
+            "that its disk has free space, then run the command again."
+        ) from None

@@ -1,17 +1,22 @@
 """Dagster's own state, which lives in the lake's folder or in PostgreSQL."""
 
 import os
+import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock
+from pydantic import SecretStr
 
 from lavoro_lake.catalog.home import Home
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.pipeline.sharing import shared_database
-from lavoro_lake.sources.shared_database import MISSING_EXTRA
+from lavoro_lake.sources.shared_database import MISSING_EXTRA, SharedDatabase
 
 _HEADER = "# Rewritten at each start. Put changes in dagster.yaml, beside lake.yaml.\n"
 # The url holds a password, so the generated file has only the name of this variable.
@@ -34,8 +39,41 @@ def prepare_instance(home: Home) -> Path:
     return folder
 
 
+def storage_database() -> SharedDatabase | None:
+    """Give the PostgreSQL that this process, or the one that started it, was pointed at."""
+    url = os.environ.get(_URL_VARIABLE)
+    return SharedDatabase(SecretStr(url)) if url else None
+
+
+@contextmanager
+def creating_storage(folder: Path) -> Iterator[None]:
+    """Take turns at opening the SQLite storage, and start afresh after a first start that died.
+
+    Dagster creates its tables one by one, and never again once the file is there.
+    """
+    unfinished = folder / "creating"
+    with FileLock(folder / "starting.lock"):
+        if unfinished.exists():
+            for name in ("history", "schedules"):
+                shutil.rmtree(folder / name, ignore_errors=True)
+            for file in folder.glob("event_log.db*"):
+                file.unlink()
+        elif not (folder / "history").exists() and not (folder / "event_log.db").exists():
+            unfinished.touch()
+        yield
+        unfinished.unlink(missing_ok=True)
+
+
 def _defaults() -> dict[str, Any]:
     return {
+        "instance_class": {"module": "lavoro_lake.orchestration.liveness", "class": "LakeInstance"},
+        # For a queued run whose process dies before it starts, and so never takes its lock.
+        "run_monitoring": {
+            "enabled": True,
+            "start_timeout_seconds": 300,
+            "max_resume_run_attempts": 0,
+            "poll_interval_seconds": 60,
+        },
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},
         # A run logs through events, so capturing its output would start processes for nothing.
@@ -51,6 +89,7 @@ def _defaults() -> dict[str, Any]:
 def _storage(home: Home, overrides: dict[str, Any]) -> dict[str, Any]:
     shared = shared_database(home)
     if shared is None:
+        os.environ.pop(_URL_VARIABLE, None)
         config = {"base_dir": {"env": "DAGSTER_HOME"}}
         log = _plugin("lavoro_lake.orchestration.event_log.PooledSqliteEventLog", config)
         # Dagster refuses `storage` beside any of the three that it stands for.

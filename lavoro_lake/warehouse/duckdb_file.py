@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +33,21 @@ def connect(
         # A lake that has loaded nothing reads as an empty one.
         if read_only and not path.exists():
             yield stack.enter_context(duckdb.connect(config=dict(config)))
-        else:
-            yield stack.enter_context(_open(path, read_only, min(timeout, _OUTSIDER_WAIT), config))
+            return
+        if not path.exists():
+            _create(path, config)
+        yield stack.enter_context(_open(path, read_only, min(timeout, _OUTSIDER_WAIT), config))
+
+
+def _create(path: Path, config: Mapping[str, Any]) -> None:
+    """A file whose headers were cut short, by a kill or a full disk, could never be opened."""
+    path = path.resolve()  # It may be a link to another disk.
+    draft = Path(f"{path}.partial")
+    draft.unlink(missing_ok=True)
+    _open(draft, False, 0, config).close()
+    # A log that outlived a deleted warehouse would be replayed into the new one.
+    Path(f"{path}.wal").unlink(missing_ok=True)
+    draft.rename(path)
 
 
 @contextmanager
@@ -53,14 +66,20 @@ def _turn(path: Path, purpose: str, timeout: float) -> Iterator[None]:
                 "it ends, or raise lock_timeout in lake.yaml."
             ) from None
     try:
-        note.write_text(f"process {os.getpid()} ({purpose})", encoding="utf-8")
+        # A full disk must not keep a reader out.
+        with suppress(OSError):
+            note.write_text(f"process {os.getpid()} ({purpose})", encoding="utf-8")
         yield
     finally:
         lock.release()
 
 
 def _holder(note: Path) -> str:
-    return note.read_text(encoding="utf-8") if note.exists() else "another process"
+    """Only whoever holds the lock writes the note, so one left by a killed run is never read."""
+    with suppress(OSError):
+        if named := note.read_text(encoding="utf-8", errors="replace"):
+            return named
+    return "another process"
 
 
 def _open(

@@ -17,7 +17,8 @@ from typing import NamedTuple
 import duckdb
 from dagster._core.storage.runs.sql_run_storage import SqlRunStorage
 
-_WRITE = re.compile(r'(DELETE FROM|INSERT INTO) "(bronze|silver|gold|ctl)_\w+"\."(\w+)"')
+# A table whose name starts with _ is the lake's own, and is written with the one that it serves.
+_WRITE = re.compile(r'(DELETE FROM|INSERT INTO) "(bronze|silver|gold|ctl)_\w+"\."([a-z]\w+)"')
 _STORED = re.compile(r"/(bronze|silver|gold)_\w+/(?:_(hold|release)s/)?(\w+)/.*\.(parquet|json)$")
 
 
@@ -97,9 +98,8 @@ def _watch_statements(reach):
         if commits:
             written.clear()
             reach(*subject, "committed")
-        elif writes and writes[0][1] != "ctl":
-            verb, layer, table = writes[-1]
-            reach(layer, table, "rows deleted" if verb == "DELETE FROM" else "rows not recorded")
+        elif writes and writes[-1][0] == "DELETE FROM":
+            reach(*writes[-1][1:], "old rows deleted")
         return result
 
     duckdb.DuckDBPyConnection.execute = executing

@@ -9,7 +9,7 @@ for module in (
     "lavoro_lake.orchestration.event_log",
     "lavoro_lake.monitoring.standing",
     f"{__package__}.kills",
-    # Dagster and its storage import these only when a run starts.
+    # These are imported only once a run has started.
     "alembic.command",
     "dagster._core.execution.api",
     "dagster._core.execution.execute_in_process",
@@ -18,6 +18,7 @@ for module in (
     "dagster._core.scheduler",
     "dagster._core.storage.runs.sqlite",
     "dagster._core.storage.schedules.sqlite",
+    "holidays.countries",
     "pyarrow.acero",
     "sqlalchemy.dialects.sqlite",
     "sqlglot.dialects.duckdb",

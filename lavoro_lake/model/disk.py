@@ -1,0 +1,20 @@
+"""A full disk, which reaches a message in the words of the system, of DuckDB or of SQLite."""
+
+import re
+
+_FULL = re.compile("No space left on device|Disk quota exceeded|database or disk is full")
+_REMEDY = (
+    "A disk is full. Free some space in the lake's folder or in the temporary folder (TMPDIR), "
+    "then run the command again. What was already published is whole."
+)
+
+
+def with_remedy(message: str) -> str:
+    """End a message that tells of a full disk with what to do about it."""
+    return f"{message}\n{_REMEDY}" if _FULL.search(message) and _REMEDY not in message else message
+
+
+def full_disk(trace: str) -> str | None:
+    """Put a traceback in a user's words, if a full disk was its cause."""
+    found = _FULL.search(trace)
+    return with_remedy(f"A write failed: {found[0]}.") if found else None
