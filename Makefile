@@ -18,8 +18,8 @@ install: .venv/installed ## Create .venv, at the exact versions in constraints.t
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-test: install ## Every test but the two slow kinds below
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -m 'not ui'
+test: install ## Every test but the three slow kinds below
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -m 'not ui and not faults'
 
 test-ui: install ## The Dagster UI on the demo, in Chromium
 	$(BIN)/python -m pytest -m ui
@@ -27,6 +27,12 @@ test-ui: install ## The Dagster UI on the demo, in Chromium
 test-bigquery: install .venv-emulator/installed ## The warehouse suite on a BigQuery emulator
 	LAVORO_TEST_EMULATOR=.venv-emulator $(BIN)/python -m pytest lavoro_lake_tests/warehouse \
 		-k 'emulator or project or recovery'
+
+test-faults: install ## Real processes killed, starved and cut off
+	$(BIN)/python -m pytest -m faults lavoro_lake_tests/faults
+
+soak: install ## Kills at every boundary and at 200 random moments; SEED=n repeats them
+	$(BIN)/python -m lavoro_lake_tests.faults
 
 .venv-emulator/installed: lavoro_lake_tests/emulator_requirements.txt | install
 	$(BIN)/python -m lavoro_lake_tests.emulator .venv-emulator

@@ -17,13 +17,13 @@ from lavoro_lake.pipeline.lake import Lake, Run
 from lavoro_lake.pipeline.opening import left_behind
 from lavoro_lake.pipeline.publishing import Transaction, publish
 from lavoro_lake.pipeline.reloading import vanishing_checks
+from lavoro_lake.pipeline.schema_audits import schema_audits
 from lavoro_lake.quality.audit import check_bronze_ledger, check_delivery
 from lavoro_lake.quality.drift import check_schema
-from lavoro_lake.quality.privacy import scrub
 from lavoro_lake.records.attempt import Attempt, State
 from lavoro_lake.records.ledger import Ledger, Tally
 from lavoro_lake.records.manifest import Load, current_loads
-from lavoro_lake.warehouse.interface import Append, Replace
+from lavoro_lake.warehouse.interface import Replace
 
 
 def publish_intake(run: Run, table: Table[Source], intake: Intake) -> list[Attempt]:
@@ -79,8 +79,9 @@ def _build(intake: Intake, transaction: Transaction, days: Sequence[date]) -> li
             attempts[day] = Attempt(table.id, day, State.FAILED, fault.message, checks=checks)
         else:
             loads[day] = shown
-    # One intake may take several transactions, and its drift goes in just one of them.
-    audits = _schema_audits(transaction, intake) if min(intake.days, default=None) in days else []
+    # One intake may take several transactions, and what it lacked goes in just one of them.
+    lacked = [found for found, load in intake.drift if not load]
+    audits = schema_audits(transaction, every, lacked * (min(intake.days, default=None) in days))
     if not loads:
         return transaction.commit(list(attempts.values()), audits)
     columns, rows = stage_loads(transaction, loads)
@@ -102,36 +103,17 @@ def _build(intake: Intake, transaction: Transaction, days: Sequence[date]) -> li
     return transaction.commit(list(attempts.values()), [change, *audits] if good else audits)
 
 
-def _schema_audits(transaction: Transaction, intake: Intake) -> list[Append]:
-    rows = [
-        {
-            "table_name": transaction.table.id.name,
-            "issue_type": found.issue.value,
-            "detail": found.detail,
-            "detected_at": load.extracted_at if load else intake.started_at,
-            "severity": found.severity.value,
-            "column_name": found.column,
-            "affected_rows": found.rows,
-            "projeto": transaction.table.id.project,
-            "brz_source_file": load and scrub(load.source),
-            "brz_load_id": load and load.load_id,
-            "run_id": transaction.run.id,
-        }
-        for found, load in intake.drift
-    ]
-    return [transaction.control.append(transaction.session, "schema_audits", rows)] if rows else []
-
-
 def _fault(
     lake: Lake, table: Table[Source], day: date, loads: Sequence[Load], intake: Intake
 ) -> Fault | None:
     source = table.declaration
     for load in loads:
         if not lake.bronze.is_intact(table.id, load):
-            return Fault(
-                f"{lake.bronze.path(table.id, load.file)} is missing or damaged. Restore it, or "
-                "load the day from its source again."
-            )
+            # A database's snapshot is of a moment that has passed.
+            gone = table.is_snapshot and not load.delivery
+            again = "" if gone else ", or load the day from its source again"
+            file = lake.bronze.path(table.id, load.file)
+            return Fault(f"{file} is missing or damaged. Restore it from a backup{again}.")
     if loads or not isinstance(source, SourceFiles) or table.is_snapshot:
         return None
     due = source.delivery == "daily" or (source.delivery == "weekdays" and day.weekday() < 5)

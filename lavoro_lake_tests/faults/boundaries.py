@@ -19,7 +19,7 @@ from dagster._core.storage.runs.sql_run_storage import SqlRunStorage
 
 # A table whose name starts with _ is the lake's own, and is written with the one that it serves.
 _WRITE = re.compile(r'(DELETE FROM|INSERT INTO) "(bronze|silver|gold|ctl)_\w+"\."([a-z]\w+)"')
-_STORED = re.compile(r"/(bronze|silver|gold)_\w+/(?:_(hold|release)s/)?(\w+)/.*\.(parquet|json)$")
+_STORED = re.compile(r"/(bronze|silver|gold)_\w+/(?:_([a-z]+)s/)?(\w+)/.*\.(parquet|json)$")
 
 
 class Boundary(NamedTuple):
@@ -68,9 +68,10 @@ def _watch_files(reach):
         def renaming(source, target, **options):
             found = _STORED.search(str(target))
             if not found:
-                return rename(source, target, **options)
-            layer, decision, table, suffix = found.groups()
-            what = decision or {"parquet": "file", "json": "manifest"}[suffix]
+                rename(source, target, **options)
+                return
+            layer, kind, table, suffix = found.groups()
+            what = f"{kind} record" if kind else {"parquet": "file", "json": "manifest"}[suffix]
             reach(layer, table, f"{what} written but not named")
             rename(source, target, **options)
             reach(layer, table, f"{what} in place")

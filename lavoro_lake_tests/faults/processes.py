@@ -63,7 +63,8 @@ class Process:
             except OSError:
                 return
             if left <= 0:
-                return self.signal(signal.SIGKILL)
+                self.signal(signal.SIGKILL)
+                return
             time.sleep(max(0.001, left / 4))
 
     def wait(self):

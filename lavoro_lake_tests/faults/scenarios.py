@@ -69,9 +69,9 @@ class Scenarios:
 
     @cached_property
     def first(self):
-        """A lake's first run, which also creates the warehouse and Dagster's storage."""
+        """A lake's first run, in two chunks. It creates the warehouse and Dagster's storage."""
         lake, world = self._new("first"), first_seen(self.after)
-        world.set_up(lake)
+        world.set_up(lake, chunk_days=2)
         # Until the 31st is loaded, the 28th still has the order that moves there.
         early = replace(world, files={n: o for n, o in world.files.items() if n != "dia_31.csv"})
         versions = [{}, early.expected(), world.expected()]

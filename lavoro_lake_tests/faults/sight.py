@@ -40,10 +40,10 @@ class Sight:
 
     def content(self, table):
         """Give every column of every row, but for times and ids."""
-        return sorted(
-            repr([(name, _timeless(value)) for name, value in sorted(row.items()) if name not in _IDS])
+        return [
+            repr({name: _timeless(row[name]) for name in sorted(row.keys() - _IDS)})
             for row in self.rows[table]
-        )
+        ]
 
 
 def look(lake, *, at_rest=True):

@@ -127,7 +127,7 @@ class World:
         company = {"system": "loja", "first_day": D28, "last_day": max(self.snapshots)}
         companies = {"exemplo": {"system": "arquivo"}, "nova": company}
         company["url"] = url or "sqlite:///erp.db"
-        lake.configure(D28, chunk_days=2, companies=companies, **settings)
+        lake.configure(D28, companies=companies, **settings)
         lake.write("tables/loja.py", _DECLARATIONS)
         for name, text in _TEMPLATES.items():
             lake.write(f"sql/{name}.sql", text)
