@@ -12,10 +12,10 @@ from sqlglot import exp
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.references import Reference
+from lavoro_lake.model.audit_columns import FILTER
 from lavoro_lake.model.table import AnyTable, Reading
 from lavoro_lake.warehouse.quoting import Sql
 
-_FILTER = "motivo_filtro"
 _LOOKUP = "lookup_input"
 # What merely tidies a value before it is tested.
 _TIDYING = (exp.Column, exp.Identifier, exp.Paren, exp.Trim, exp.Upper, exp.Cast, exp.DataType)
@@ -27,7 +27,7 @@ def filter_columns(catalog: Catalog, source: AnyTable) -> list[str]:
     """List the declared columns whose value a filter, a code's test or a number's choice reads."""
     read: set[str] = set()
     for table in catalog.tables.values():
-        if any(i.table is source and i.reading is not Reading.LOOKUP for i in table.inputs):
+        if source in table.daily_inputs:
             sql = catalog.render(table, [catalog.home.settings.start_date], _stand_in)
             try:
                 query = sqlglot.parse_one(sql, read="bigquery")
@@ -44,7 +44,7 @@ def _stand_in(reference: Reference) -> Sql:
 
 def _deciding(query: exp.Expr, numbers: Iterable[str]) -> set[str]:
     meanings = _meanings(query)
-    filters = [*query.find_all(exp.Where, exp.Having), *meanings[_FILTER]]
+    filters = [*query.find_all(exp.Where, exp.Having), *meanings[FILTER]]
     tests = [*filters, *_lookup_keys(query, filters), *_tests_of_codes(query)]
     for name in _followed({name.lower() for name in numbers}, meanings):
         choices = (c for meaning in meanings[name] for c in meaning.find_all(exp.If, exp.Case))

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from lavoro_lake.cli.lake import open_lake
 from lavoro_lake.model.errors import UsageError
+from lavoro_lake.model.phrases import counted
 
 Companies = Annotated[
     list[str] | None,
@@ -15,13 +17,10 @@ Companies = Annotated[
 
 def doctor(companies: Companies = None) -> None:
     """Check the settings, warehouse, bucket and each source, with the remedy for each fault."""
-    from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.catalog.home import open_home
     from lavoro_lake.monitoring.diagnosis import diagnose
-    from lavoro_lake.monitoring.diagnosis_remarks import Grade, counted
-    from lavoro_lake.pipeline.lake import Lake
+    from lavoro_lake.monitoring.diagnosis.remarks import Grade
 
-    lake = Lake(Catalog(open_home()))
+    lake = open_lake()
     known = lake.settings.companies
     if unknown := [name for name in companies or () if name not in known]:
         raise UsageError(f"lake.yaml has no company {unknown[0]!r}. It has: {', '.join(known)}.")

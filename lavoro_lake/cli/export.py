@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lavoro_lake.cli.arguments import days_between
+from lavoro_lake.cli.lake import open_lake
 from lavoro_lake.model.days import describe
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.naming import Layer
+from lavoro_lake.model.phrases import counted
 
 if TYPE_CHECKING:
     from lavoro_lake.catalog.graph import Catalog
@@ -35,22 +37,18 @@ def export(
     ] = None,
 ) -> None:
     """Write gold to Excel, Parquet or a DuckDB file, with the state of each day."""
-    from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.catalog.home import open_home
     from lavoro_lake.pipeline.export.exporter import export_tables
     from lavoro_lake.pipeline.export.publication import MEANINGS, doubts
     from lavoro_lake.pipeline.export.spool import Request
-    from lavoro_lake.pipeline.lake import Lake
 
-    home = open_home()
+    lake = open_lake()
     if last:
-        days_between(last, None, home.settings)
-    days = days_between(first or str(home.settings.start_date), last, home.settings)
-    lake = Lake(Catalog(home))
+        days_between(last, None, lake.settings)
+    days = days_between(first or str(lake.settings.start_date), last, lake.settings)
     request = Request(_gold(lake.catalog, names), days[0], days[-1] if last else None)
     done = export_tables(lake, request, out)
     for each in done.tables:
-        rows = f"{each.rows} {'row' if each.rows == 1 else 'rows'}"
+        rows = counted(each.rows, "row")
         print(f"{each.table.id}: {rows if each.file else 'never loaded, so left out'}")
     for file in done.files:
         print(f"Wrote {file}")

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lavoro_lake.cli.arguments import days_between
-from lavoro_lake.model.days import ONE_DAY, describe, span
+from lavoro_lake.cli.lake import open_lake
+from lavoro_lake.model.days import describe
 from lavoro_lake.model.errors import UsageError
+from lavoro_lake.model.phrases import command
 
 if TYPE_CHECKING:
     from lavoro_lake.catalog.dashboards import BoundDashboard
@@ -22,27 +24,15 @@ def impact(
 ) -> None:
     """List what a table or column affects, and the commands that reprocess it."""
     from lavoro_lake.catalog.dashboards import dashboards_of
-    from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.catalog.home import open_home
     from lavoro_lake.catalog.targets import targets_of
     from lavoro_lake.pipeline.impact import impact_of
-    from lavoro_lake.pipeline.lake import Lake
-    from lavoro_lake.pipeline.planner import Planner
 
-    home = open_home()
-    wrong = days_between(day, None, home.settings) if day else []
-    lake = Lake(Catalog(home))
+    lake = open_lake()
+    wrong = days_between(day, None, lake.settings)[0] if day else None
     targets, dashboards = targets_of(lake.catalog, name), dashboards_of(lake.catalog)
-    # With no day to follow, the warehouse has nothing to add, and need not be reachable.
-    states = lake.states() if wrong else {}
-    first, today = home.settings.start_date, lake.today()
-    loaded = [day for days in states.values() for day in days if day <= today]
-    every_day = span(first, max([first, today - ONE_DAY, *wrong, *loaded]))
-    planner = Planner(home.settings, states)
-    found = impact_of(lake.catalog, planner, targets, wrong or every_day, every_day)
-    if not found:
+    if not (found := impact_of(lake, targets, wrong)):
         raise UsageError(
-            f"{name} has no rows on {describe(wrong or every_day)}, which is outside its company's "
+            f"{name} has no rows on {wrong or 'any day so far'}, which is outside its company's "
             "first_day and last_day. Choose another day."
         )
     print("\n".join([*_tables(found), "", *_dashboards(dashboards, found), "", *_commands(found)]))
@@ -84,5 +74,4 @@ def _commands(found: "Impact") -> Iterator[str]:
 
     yield "To reprocess, once the cause is mended"
     for tables, first, last in repairs(found):
-        days = f"--from {first}" + (f" --to {last}" if last > first else "")
-        yield f"  lavoro run {' '.join(str(table.id) for table in tables)} {days} --only"
+        yield "  " + command("run", tables, (first, last), "--only")

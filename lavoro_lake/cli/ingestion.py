@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from lavoro_lake.cli.lake import open_lake
+
 
 class Position(StrEnum):
     ON = "on"
@@ -17,12 +19,9 @@ def ingestion(
     reason: Annotated[str, typer.Option(help="Shown where a run would have started.")] = "",
 ) -> None:
     """Stop or resume the reading of sources. Published days stay as they are."""
-    from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.catalog.home import open_home
-    from lavoro_lake.pipeline.lake import Lake
     from lavoro_lake.pipeline.switch import read_switch, switch_off, switch_on
 
-    lake = Lake(Catalog(open_home()))
+    lake = open_lake()
     if position is Position.OFF:
         switch_off(lake, company, reason)
     elif position is Position.ON:

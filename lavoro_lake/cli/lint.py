@@ -4,15 +4,13 @@ import os
 import sys
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from lavoro_lake.cli.lake import has_lake
 from lavoro_lake.model.errors import UsageError
-
-if TYPE_CHECKING:
-    from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.monitoring.lint.finding import Finding
+from lavoro_lake.model.phrases import counted
 
 _SHIPPED = "Check every shipped table instead of a lake. The default where there is no lake."
 _IGNORE = "Leave out a rule, or a rule on one column, as in letter-case:link. May be repeated."
@@ -25,40 +23,31 @@ def lint(
 ) -> None:
     """Check names, ids, letter case and descriptions against the conventions."""
     from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.catalog.home import SETTINGS_FILE, home_path, open_home
+    from lavoro_lake.catalog.home import open_home
     from lavoro_lake.monitoring.lint import declared_findings
     from lavoro_lake.monitoring.lint.finding import Convention
     from lavoro_lake.monitoring.lint.shipped import shipped_catalog
+    from lavoro_lake.monitoring.lint.stored import stored_findings
+    from lavoro_lake.pipeline.lake import Lake
 
     ignored = set(ignore or ())
     if unknown := {rule.partition(":")[0] for rule in ignored} - set(Convention):
         raise UsageError(f"There is no rule {min(unknown)!r}. Use one of {', '.join(Convention)}.")
-    shipped |= not os.environ.get("LAVORO_HOME") and not (home_path() / SETTINGS_FILE).exists()
+    shipped |= not os.environ.get("LAVORO_HOME") and not has_lake()
     with tempfile.TemporaryDirectory() as empty:
         catalog = shipped_catalog(Path(empty)) if shipped else Catalog(open_home())
         found = list(declared_findings(catalog))
     checked = f"{len(catalog.tables)} {'shipped tables' if shipped else 'tables'}"
     if data and not shipped:
-        loaded, stored = _stored(catalog)
+        loaded, stored = stored_findings(Lake(catalog))
         found += stored
         checked += f", and the rows of the {loaded} that are loaded"
     kept = [f for f in found if ignored.isdisjoint({f.convention, f"{f.convention}:{f.column}"})]
     findings = list(dict.fromkeys(kept))
     for finding in findings:
         print(finding)
-    count = {0: "No findings", 1: "1 finding"}.get(len(findings), f"{len(findings)} findings")
+    count = counted(len(findings), "finding") if findings else "No findings"
     print(f"{count} in {checked}.")
     if findings:
         print("docs/conventions.md explains each rule.", file=sys.stderr)
         raise typer.Exit(1)
-
-
-def _stored(catalog: "Catalog") -> tuple[int, list["Finding"]]:
-    from lavoro_lake.monitoring.lint.stored import stored_findings
-    from lavoro_lake.pipeline.lake import Lake
-
-    lake = Lake(catalog)
-    with lake.warehouse.reader() as session:
-        checks = [stored_findings(lake, session, table) for table in catalog.tables.values()]
-        loaded = [list(findings) for findings in checks if findings is not None]
-    return len(loaded), [finding for findings in loaded for finding in findings]

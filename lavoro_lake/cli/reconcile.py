@@ -1,21 +1,19 @@
 """`lavoro reconcile`."""
 
 import sys
-from collections.abc import Iterable, Sequence
-from datetime import date, datetime
+from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 from zoneinfo import ZoneInfo
 
 import typer
 
 from lavoro_lake.cli.arguments import First, Last, Names, days_between, tables_named
+from lavoro_lake.cli.lake import open_lake
 from lavoro_lake.cli.output import Format, write_rows
 from lavoro_lake.model.days import describe
-from lavoro_lake.model.errors import UsageError
 
 if TYPE_CHECKING:
-    from lavoro_lake.model.naming import TableId
-    from lavoro_lake.model.table import AnyTable
     from lavoro_lake.pipeline.lake import Lake
     from lavoro_lake.pipeline.source_check import Outcome
     from lavoro_lake.records.differences import Difference
@@ -39,142 +37,47 @@ def reconcile(
     format: Annotated[Format, typer.Option(help="How to write the rows.")] = Format.TABLE,
 ) -> None:
     """Compare the sources with the lake, by day and branch. Also lists what was repaired before."""
-    from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.catalog.home import open_home
-    from lavoro_lake.pipeline.lake import Lake
-    from lavoro_lake.pipeline.reconciling import is_reconciled
-    from lavoro_lake.pipeline.repairing import unsettled
+    from lavoro_lake.cli.loading import load
+    from lavoro_lake.pipeline.review import review
 
-    home = open_home()
-    days = days_between(first, last, home.settings)
-    lake = Lake(Catalog(home))
-    tables = lake.catalog.with_upstream(tables_named(lake.catalog, names))
-    if not (sources := list(filter(is_reconciled, tables))):
-        raise UsageError(
-            "These tables come from snapshots, which are final and have no source to be compared "
-            "with. Name a table with dated rows, such as fato_faturamento."
-        )
-    outcomes = _compare(lake, sources, days)
-    if repair and _repair(lake, tables, days, outcomes):
-        tables = lake.catalog.ordered([*tables, *_followers(lake, outcomes)])
-        # A day counts as repaired only once its source has been seen to agree.
-        for n, outcome in enumerate(outcomes):
-            if outcome.reload:
-                (again,) = _compare(lake, [outcome.table], sorted(outcome.reload))
-                again.differences += [d for d in outcome.differences if d.day not in outcome.reload]
-                again.faults += outcome.faults
-                outcomes[n] = again
-    troubles = unsettled(lake, tables, days)
-    waiting = {
-        (source.id, day)
-        for each in troubles
-        for source in lake.catalog.with_upstream([each.table])
-        for day in each.days
-    }
-    found = [difference for outcome in outcomes for difference in outcome.differences]
-    rows = _rows(lake, sources, days, found, waiting)
+    lake = open_lake()
+    days = days_between(first, last, lake.settings)
+    loader = partial(load, lake.catalog) if repair else None
+    done = review(lake, tables_named(lake.catalog, names), days, loader)
+    rows = [_row(lake, *each) for each in done.differences]
     shown = [c for c in _COLUMNS if format is not Format.TABLE or c not in _ONLY_IN_FILES]
     if rows or format is not Format.TABLE:
         write_rows(shown, [[row[column] for column in shown] for row in rows], format)
     problems = [
-        *(text for outcome in outcomes for text in (outcome.notice, *outcome.faults) if text),
-        *(_summary(outcome, repair) for outcome in outcomes if outcome.differences),
-        *(f"{each.table.id} {each.trouble} on {describe(each.days)}." for each in troubles),
-        *(["`lavoro status` gives the next steps."] if troubles else []),
+        *(text for each in done.outcomes for text in (each.notice, *each.faults) if text),
+        *(_summary(outcome, repair) for outcome in done.outcomes if outcome.differences),
+        *(f"{each.table.id} {each.trouble} on {describe(each.days)}." for each in done.troubles),
+        *(["`lavoro status` gives the next steps."] if done.troubles else []),
     ]
-    _say(problems or [f"The lake agrees with its sources on {describe(days)}."])
+    agreed = f"The lake agrees with its sources on {describe(days)}."
+    print("\n".join(dict.fromkeys(problems)) or agreed, file=sys.stderr)
     if problems:
         raise typer.Exit(1)
 
 
-def _compare(lake: "Lake", sources: Sequence["AnyTable"], days: Sequence[date]) -> list["Outcome"]:
-    from lavoro_lake.pipeline import reconciling
-
-    _say([f"Comparing {', '.join(table.id.name for table in sources)} on {describe(days)}."])
-    outcomes = reconciling.reconcile(lake, dict.fromkeys(sources, days))
-    reconciling.record(lake, outcomes)
-    compared = {outcome.table: set(outcome.days) for outcome in outcomes}
-    for table in sources:
-        if purged := {d for d in days if table.is_active(d)} - compared.get(table, set()):
-            _say([f"{table.id}: its source no longer keeps {describe(purged)}; not compared."])
-    return outcomes
-
-
-def _followers(lake: "Lake", outcomes: Sequence["Outcome"]) -> list["AnyTable"]:
-    """List what was built from the reloaded tables, and so has to follow them."""
-    states = lake.states()
-    downstream = lake.catalog.with_downstream(each.table for each in outcomes if each.reload)
-    return [table for table in downstream if states.get(table.id)]
-
-
-def _repair(
-    lake: "Lake", tables: Sequence["AnyTable"], days: Sequence[date], outcomes: Sequence["Outcome"]
-) -> bool:
-    """Reload what differs, as runs visible in the UI. Returns whether anything was run."""
-    from lavoro_lake.cli.loading import load
-    from lavoro_lake.pipeline.planner import Planner
-    from lavoro_lake.pipeline.repairing import Trouble, repair_runs, unsettled
-
-    work = {outcome.table: set(outcome.reload) for outcome in outcomes}
-    planner, differing = Planner(lake.settings, lake.states()), set().union(*work.values())
-    # A table with no rows on a day that was never loaded does not differ, but is needed.
-    for outcome in outcomes:
-        if not outcome.faults:
-            work[outcome.table] |= {d for d in differing if not planner.state(outcome.table, d)}
-    unreachable = {outcome.table for outcome in outcomes if outcome.faults}
-    for each in unsettled(lake, tables, days):
-        if each.trouble is not Trouble.HELD and each.table not in unreachable:
-            work.setdefault(each.table, set()).update(each.days)
-    runs = repair_runs(lake, work)
-    for run in runs:
-        load(lake.catalog, *run)
-    # Later days may look up those that were reloaded, as a return does its invoice.
-    if runs:
-        behind = Planner(lake.settings, lake.states()).stale(_followers(lake, outcomes))
-        for run in repair_runs(lake, behind):
-            load(lake.catalog, *run)
-    return bool(runs)
-
-
-def _rows(
-    lake: "Lake",
-    sources: Sequence["AnyTable"],
-    days: Sequence[date],
-    found: Sequence["Difference"],
-    waiting: set[tuple["TableId", date]],
-) -> list[dict[str, object]]:
-    """Describe every difference on record, those just found among them."""
-    from lavoro_lake.records.differences import read_differences
-
+def _row(lake: "Lake", found: "Difference", progress: str) -> dict[str, object]:
     def local(instant: datetime | None) -> str | None:
         zone = ZoneInfo(lake.settings.timezone)
         return instant.astimezone(zone).isoformat(" ", "seconds") if instant else None
 
-    with lake.warehouse.reader() as session:
-        known = read_differences(lake.control, session, [table.id for table in sources], days)
-    current = {(each.table, each.day, each.branch, each.extracted_at) for each in found}
-    rows = []
-    for each in known:
-        if (each.table, each.day, each.branch, each.extracted_at) in current:
-            standing = "ABERTA"
-        elif each.reloaded_at:
-            standing = "RECARREGADA" if (each.table, each.day) in waiting else "REPARADA"
-        else:
-            standing = "NAO_CONFIRMADA"
-        missing = each.source - each.lake
-        values = (
-            *(each.table.name, each.day, each.branch or None, each.kind.value),
-            *(each.source.rows, each.lake.rows, missing.rows),
-            *(each.source.amount, each.lake.amount, missing.amount),
-            *(each.changed.rows, each.changed.amount, " ".join(each.columns) or None),
-            *(*map(local, each.arrival), "CARIMBO" if each.is_stamped else "VERIFICACAO"),
-            *(local(each.reloaded_at), standing),
-        )
-        row: dict[str, object] = dict(zip(_COLUMNS, values, strict=True))
-        if not lake.catalog.tables[each.table].declaration.has_money:
-            row |= {column: None for column in row if column.startswith("valor_")}
-        rows.append(row)
-    return rows
+    missing = found.source - found.lake
+    values = (
+        *(found.table.name, found.day, found.branch or None, found.kind.value),
+        *(found.source.rows, found.lake.rows, missing.rows),
+        *(found.source.amount, found.lake.amount, missing.amount),
+        *(found.changed.rows, found.changed.amount, " ".join(found.columns) or None),
+        *(*map(local, found.arrival), "CARIMBO" if found.is_stamped else "VERIFICACAO"),
+        *(local(found.reloaded_at), str(progress)),
+    )
+    row: dict[str, object] = dict(zip(_COLUMNS, values, strict=True))
+    if not lake.catalog.tables[found.table].declaration.has_money:
+        row |= {column: None for column in row if column.startswith("valor_")}
+    return row
 
 
 def _summary(outcome: "Outcome", repaired: bool) -> str:
@@ -187,8 +90,3 @@ def _summary(outcome: "Outcome", repaired: bool) -> str:
         f"{outcome.table.id} differs on {describe({each.day for each in found})}: the source has "
         f"{rows:+,} rows{money}, and {sum(each.changed.rows for each in found):,} changed.{advice}"
     )
-
-
-def _say(lines: Iterable[str]) -> None:
-    for line in dict.fromkeys(lines):
-        print(line, file=sys.stderr)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lavoro_lake.cli.arguments import days_between
+from lavoro_lake.cli.lake import open_lake
 
 _DAY = "The day to judge, as YYYY-MM-DD. By default, the latest whose load is due."
 _ANSWERS = {
@@ -22,13 +23,11 @@ def report(
     window: Annotated[int, typer.Option(min=1, max=120, help="How many days to show.")] = 30,
 ) -> None:
     """Write the health page: one HTML file that says whether the numbers can be trusted."""
-    from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.catalog.home import open_home
-    from lavoro_lake.pipeline.lake import Lake
 
-    lake = Lake(Catalog(open_home()))
+    lake = open_lake()
     judged = days_between(day, None, lake.settings)[0] if day else None
 
+    # After the arguments are checked: the charting library takes a second to load.
     from lavoro_lake.monitoring.health.page import write_page
 
     facts = write_page(lake, out, window, judged)

@@ -4,18 +4,17 @@ from typing import Annotated
 
 import typer
 
+from lavoro_lake.cli.lake import open_lake
+
 
 def retain(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what is due.")] = False,
 ) -> None:
     """Sum up old attempts by hour or day, and say how much room the lake's records take."""
-    from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.catalog.home import open_home
     from lavoro_lake.monitoring import retention
     from lavoro_lake.monitoring.footprint import footprint
-    from lavoro_lake.pipeline.lake import Lake
 
-    lake = Lake(Catalog(open_home()))
+    lake = open_lake()
     ages = lake.settings.telemetry
     retired = retention.retain(lake, dry_run=dry_run)
     print("Due, and left as they are:" if dry_run else "Done:")

@@ -9,6 +9,8 @@ ROW = "brz_row"  # The line in a file, or the position in an extraction. Unique 
 DAY = "brz_day"
 ANOMALY = "brz_anomaly"  # Why the row could not be read as declared; NULL when it could.
 ANOMALY_VALUE = "brz_anomaly_value"  # The text that could not be read.
+SNAPSHOT_DAY = "brz_snapshot_day"  # In a lookup, the day of the snapshot that is in force.
+FILTER = "motivo_filtro"  # In a silver template, the business rule that leaves a row out.
 
 BRONZE = {
     EXTRACTED_AT: "TIMESTAMP",

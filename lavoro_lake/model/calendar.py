@@ -7,6 +7,7 @@ from enum import Enum
 from functools import cache, lru_cache
 from typing import Self
 
+from dateutil.easter import easter
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from lavoro_lake.model.days import ONE_DAY
@@ -147,7 +148,7 @@ def _occasion(calendar: Calendar, day: date) -> Occasion | None:
     if month_day >= _YEAR_END_STARTS or month_day <= _YEAR_END_ENDS:
         return Occasion(Kind.YEAR_END, f"fim de ano, {day:%d/%m}")
     if _is_brazil(calendar.country) and (
-        name := _AROUND_CARNIVAL.get((day - _easter(day.year)).days)
+        name := _AROUND_CARNIVAL.get((day - easter(day.year)).days)
     ):
         return Occasion(Kind.BRIDGE, name)
     if name := calendar._bridge(day):
@@ -171,7 +172,7 @@ def _holidays(country: str, year: int) -> dict[date, str]:
         found = dict(holidays.country_holidays(code, state or None, year, language=language))
     if _is_brazil(country):
         for offset, name in _BANK_CLOSINGS.items():
-            found.setdefault(_easter(year) + timedelta(offset), name)
+            found.setdefault(easter(year) + timedelta(offset), name)
     return dict(sorted(found.items()))
 
 
@@ -191,14 +192,3 @@ def _weekend(country: str) -> frozenset[int]:
 
 def _is_brazil(country: str) -> bool:
     return country.partition("-")[0] in ("BR", "BRA")
-
-
-@cache
-def _easter(year: int) -> date:
-    """Easter Sunday, by the Gregorian computus."""
-    golden, century = year % 19, year // 100
-    moon = (century - century // 4 - (8 * century + 13) // 25 + 19 * golden + 15) % 30
-    if moon == 29 or (moon == 28 and golden > 10):
-        moon -= 1
-    full_moon = date(year, 3, 21) + timedelta(moon)
-    return full_moon + timedelta(7 - full_moon.isoweekday() % 7)

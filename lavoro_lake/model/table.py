@@ -79,14 +79,23 @@ class Table(Generic[_Declaration]):
         return self.declaration.day if isinstance(self.declaration, Transform) else audit.DAY
 
     @cached_property
+    def daily_inputs(self) -> tuple["AnyTable", ...]:
+        """List the tables that it reads day by day, and whose holds it therefore inherits."""
+        return tuple(dict.fromkeys(r.table for r in self.inputs if r.reading is not Reading.LOOKUP))
+
+    @cached_property
+    def daily_lineage(self) -> frozenset["AnyTable"]:
+        """Give the table and all that it reads day by day, down to bronze."""
+        return frozenset([self]).union(*(table.daily_lineage for table in self.daily_inputs))
+
+    @cached_property
     def driving(self) -> tuple["AnyTable", ...]:
         """List the inputs that the ledger balances against."""
-        declaration = self.declaration
-        daily = [i.table for i in self.inputs if i.reading is not Reading.LOOKUP]
+        declaration, daily = self.declaration, self.daily_inputs
         names = declaration.driving if isinstance(declaration, Silver | Gold) else ()
         if isinstance(declaration, Silver) and not names:
-            return tuple(dict.fromkeys(daily))
-        return tuple(dict.fromkeys(table for table in daily if table.declaration.name in names))
+            return daily
+        return tuple(table for table in daily if table.declaration.name in names)
 
     @cached_property
     def is_snapshot(self) -> bool:

@@ -12,6 +12,7 @@ from lavoro_lake.model.objectives import (
 )
 from lavoro_lake.model.settings import Settings
 from lavoro_lake.monitoring.alerts import portuguese as pt
+from lavoro_lake.monitoring.alerts.incidents import WHOLE_LAKE
 from lavoro_lake.monitoring.objectives import Measured, measure
 from lavoro_lake.pipeline.lake import Lake
 
@@ -53,7 +54,7 @@ def budget_incidents(lake: Lake, now: datetime) -> list[Incident]:
     tables = [budget.table.id for each in spent for budget in each.budgets if budget.is_spent]
     incident = Incident(
         kind=Kind.ERROR_BUDGET,
-        subject="lake",
+        subject=WHOLE_LAKE,
         symptom=f"Acabou o orçamento de erro de {pt.listing([title_of(each) for each in spent])}",
         details=tuple(line for each in spent for line in _details(each, lake.settings)),
         steps=(

@@ -30,6 +30,7 @@ from lavoro_lake.monitoring.budgets import (
     budgets_of,
 )
 from lavoro_lake.pipeline.lake import Lake
+from lavoro_lake.records.table_rows import table_of
 from lavoro_lake.warehouse.interface import Session
 
 _LAYERS: dict[type[LoadObjective], set[Layer]] = {
@@ -98,7 +99,7 @@ def _histories(lake: Lake, session: Session, since: date) -> dict[TableId, Histo
     starts: dict[TableId, datetime] = {}
     loads: dict[TableId, dict[date, Load]] = {}
     for row in session.rows(lake.control.sql("objective_loads", since=since, not_data=NOT_DATA)):
-        table = TableId(Layer(row["camada"]), row["projeto"], row["tabela"])
+        table = table_of(row)
         starts[table] = row["first_attempt"]
         if day := row["data_particao"]:
             load = Load(row["delay"], row["incomplete"], row["in_scope"], row["rejected"])

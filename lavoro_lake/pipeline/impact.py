@@ -1,14 +1,16 @@
 """What a wrong table or column reaches, on which days, and the runs that mend it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from lavoro_lake.catalog.dashboards import BoundDashboard
-from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.lineage.columns import Lineage, Origin, Read, lineage_of
 from lavoro_lake.catalog.targets import Target
+from lavoro_lake.model.days import ONE_DAY, span
+from lavoro_lake.model.sources import Source
 from lavoro_lake.model.table import AnyTable, Reading
+from lavoro_lake.pipeline.lake import Lake
 from lavoro_lake.pipeline.planner import Planner
 
 
@@ -25,19 +27,19 @@ class Effect:
 Impact = Mapping[AnyTable, Effect]  # Inputs first.
 
 
-def impact_of(
-    catalog: Catalog,
-    planner: Planner,
-    targets: Sequence[Target],
-    wrong_days: Collection[date],
-    every_day: Sequence[date],
-) -> Impact:
+def impact_of(lake: Lake, targets: Sequence[Target], day: date | None) -> Impact:
+    """Follow what is wrong on one day or, with None, on every day."""
+    # With no day to follow, the warehouse has nothing to add, and need not be reachable.
+    states = lake.states() if day else {}
+    first, today = lake.settings.start_date, lake.today()
+    loaded = [each for days in states.values() for each in days if each <= today]
+    every_day = span(first, max([first, today - ONE_DAY, day or first, *loaded]))
+    catalog, planner = lake.catalog, Planner(lake.settings, states)
     found: dict[AnyTable, Effect] = {}
     for table in catalog.with_downstream(target.table for target in targets):
         effects = []
         if named := [target.column for target in targets if target.table is table]:
-            columns = None if None in named else frozenset(filter(None, named))
-            effects.append(Effect(columns, frozenset(wrong_days)))
+            effects.append(_at_origin(table, named, frozenset([day] if day else every_day)))
         if any(read.table in found for read in table.inputs):
             lineage = lineage_of(catalog, table)
             for read in dict.fromkeys(lineage.reads):
@@ -73,6 +75,14 @@ def repairs(impact: Impact) -> list[tuple[list[AnyTable], date, date]]:
             runs.append(([], *days))
         runs[position[table]][0].append(table)
     return runs
+
+
+def _at_origin(table: AnyTable, columns: Sequence[str | None], days: frozenset[date]) -> Effect:
+    if None in columns:
+        return Effect(None, days)
+    if isinstance(table.declaration, Source) and table.declaration.day in columns:
+        return Effect(None, days, f"{table.declaration.day} decides each row's day")
+    return Effect(frozenset(filter(None, columns)), days)
 
 
 def _passed_on(

@@ -3,29 +3,45 @@
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from fsspec.implementations.local import LocalFileSystem
 
+from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.catalog.targets import one_table
 from lavoro_lake.catalog.templates import Templates
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.errors import SourceError, UsageError
 from lavoro_lake.model.file_format import FileFormat
 from lavoro_lake.model.naming import Layer, TableId
+from lavoro_lake.model.settings import Settings
+from lavoro_lake.model.sources import SourceFiles
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline.column_census import is_not_a_record, is_sent
 from lavoro_lake.pipeline.lake import Lake
+from lavoro_lake.pipeline.receiving import file_format
 from lavoro_lake.quality.privacy import Privacy, privacy_of, scrub, sounds_personal
 from lavoro_lake.quality.profiling import COLUMNS, Profile, measure
 from lavoro_lake.records.control import Control
 from lavoro_lake.sources.files import FileRows, inspect_file, read_file
 from lavoro_lake.sources.readings import unreadable
 from lavoro_lake.warehouse.duckdb import DuckDBWarehouse
+
+
+@dataclass(frozen=True)
+class FileRequest:
+    path: Path
+    format: FileFormat
+    timezone: str
+    table: AnyTable | None  # The one that it is meant for, and is compared with.
+    lake_tables: Sequence[AnyTable]
+    most_columns: int | None
 
 
 def profile_table(
@@ -41,33 +57,52 @@ def profile_table(
         # Declared columns first: an ERP's table has hundreds of others.
         names = [n for n in dict.fromkeys([*table.columns, *stored]) if n in stored and is_sent(n)]
         chosen = _chosen(names, columns, marks)
+        declared = {name: column.type for name, column in table.shown_columns.items()}
+        # An engine may keep a type as another, as DuckDB keeps a GEOGRAPHY as text.
+        types = dict(stored) | {
+            name: kind
+            for name, kind in declared.items()
+            if stored.get(name) == session.stored_type(kind)
+        }
         profile = measure(
             session,
             lake.control,
             relation,
-            {name: stored[name] for name in chosen[:COLUMNS]},
-            {name: column.type for name, column in table.shown_columns.items()},
+            {name: types[name] for name in chosen[:COLUMNS]},
+            declared,
             marks,
             (table.day_column, days[0], days[-1]) if days else None,
         )
     return replace(profile, columns_left_out=len(chosen[COLUMNS:]))
 
 
-def profile_file(
+def file_request(
+    catalog: Catalog | None,
     path: Path,
-    format: FileFormat,
-    timezone: str,
-    columns: Sequence[str] = (),
+    given: Mapping[str, str | None],
+    table_name: str | None,
     *,
-    table: AnyTable | None = None,
-    lake_tables: Sequence[AnyTable] = (),
-    most: int | None = COLUMNS,
-) -> Profile:
-    """Profile a file's first columns, against the declaration of `table` if it is meant for one."""
+    is_new: bool,
+) -> FileRequest:
+    """Lay the `given` file settings over those of the file's table, unless it `is_new`."""
+    table = _meant_for(catalog, path, table_name) if catalog and not is_new else None
+    overrides: dict[str, Any] = {key: value for key, value in given.items() if value}
+    return FileRequest(
+        path,
+        replace(file_format(table) if table else FileFormat(), **overrides),
+        catalog.home.settings.timezone if catalog else Settings.model_fields["timezone"].default,
+        table,
+        list(catalog.tables.values()) if catalog else [],
+        None if is_new else COLUMNS,
+    )
+
+
+def profile_file(request: FileRequest, columns: Sequence[str]) -> Profile:
+    path, format, timezone, table = request.path, request.format, request.timezone, request.table
     try:
         inferred = inspect_file(path, path.name, format, timezone)
         names = _declared_names(path, format, timezone, inferred, table)
-        marks = _marks(list(names.values()), table, lake_tables)
+        marks = _marks(list(names.values()), table, request.lake_tables)
         private = [own for own, name in names.items() if marks.masks(name)]
         settings = _by_own_names(format, names)
         rows = read_file(
@@ -76,7 +111,7 @@ def profile_file(
     except SourceError as error:
         raise SourceError(scrub(str(error))) from None
     chosen = _chosen(list(names.values()), columns, marks)
-    names = {own: name for own, name in names.items() if name in chosen[:most]}
+    names = {own: name for own, name in names.items() if name in chosen[: request.most_columns]}
     types = {name: inferred[own] for own, name in names.items()}
     with tempfile.TemporaryDirectory(prefix="lavoro_") as folder:
         copy = Path(folder) / "rows.parquet"
@@ -94,6 +129,18 @@ def profile_file(
     return replace(
         profile, name=scrub(path.name), columns=described, columns_left_out=len(chosen) - len(types)
     )
+
+
+def _meant_for(catalog: Catalog, path: Path, name: str | None) -> AnyTable | None:
+    """Find the table of dropped files that was named, or in whose drop folder the file lies."""
+    tables = [t for t in catalog.tables.values() if isinstance(t.declaration, SourceFiles)]
+    if name is None:
+        return next((t for t in tables if t.id.name in path.resolve().parent.parts), None)
+    named = one_table(catalog, name)
+    for table in (named, *named.driving):
+        if table in tables:
+            return table
+    raise UsageError(f"{name} is not loaded from files. Leave out --table, or name one that is.")
 
 
 def _chosen(names: Sequence[str], wanted: Sequence[str], marks: Privacy) -> list[str]:

@@ -41,7 +41,9 @@ def reconcile(
         )
     switch = read_switch(lake)
     with lake.warehouse.reader() as session:
-        states = lake.control.states(session, [table.id for table in work])
+        ids = [table.id for table in work]
+        states = lake.control.states(session, ids)
+        standing = differences.open_differences(lake.control, session, ids)
     outcomes = []
     for table in lake.catalog.ordered(work):
         is_files = isinstance(table.declaration, SourceFiles)
@@ -65,7 +67,9 @@ def reconcile(
                 elif outage:
                     raise outage
                 else:
-                    retrying(table, company.retries)(check.against_database, company)
+                    doubted = {each.day for each in standing if each.table == table.id}
+                    retrying(table, company.retries)(check.against_database, company, doubted)
+                outcome.is_complete = not outcome.faults
             except (LakeError, OSError) as error:
                 outage = error if isinstance(error, UnreachableError) else outage
                 outcome.faults.append(fault_of(lake, table, table.id.name, error).message)
@@ -81,5 +85,6 @@ def record(lake: Lake, outcomes: Iterable[Outcome], *, scheduled: bool = False) 
             table, at, days = outcome.table.id, outcome.checked_at, outcome.days
             reload, fault = tuple(sorted(outcome.reload)), " ".join(outcome.faults)
             check = Comparison(new_id(at), table, at, days[0], days[-1], reload, scheduled, fault)
+            in_full = set(days) if outcome.is_complete else ()
             with lake.warehouse.writer(table) as session:
-                differences.record(lake.control, session, check, outcome.differences)
+                differences.record(lake.control, session, check, outcome.differences, in_full)

@@ -55,7 +55,7 @@ def held_sources(planner: Planner, held: Work) -> Work:
     work: dict[AnyTable, set[date]] = {}
     for table, days in held.items():
         own = {day for day in days if planner.gate(table, day).state.is_good}
-        for source in filter(is_reconciled, _same_day_inputs(table)):
+        for source in filter(is_reconciled, table.daily_lineage):
             if own and not isinstance(source.declaration, SourceFiles):
                 work.setdefault(source, set()).update(own)
     return work
@@ -97,12 +97,12 @@ def repair_runs(lake: Lake, work: Work) -> list[tuple[list[AnyTable], list[date]
     def is_ready(table: AnyTable, day: date) -> bool:
         return all(
             day in grown.get(read, ()) or planner.state(read, day) or not read.is_active(day)
-            for read in _daily(table)
+            for read in table.daily_inputs
             if read.company is None or read.company is table.company or read.company.required
         )
 
     for table in catalog.tables.values():
-        reached = {day for read in _daily(table) for day in grown.get(read, ())}
+        reached = {day for read in table.daily_inputs for day in grown.get(read, ())}
         if days := set(work.get(table, ())) | {day for day in reached if is_ready(table, day)}:
             grown[table] = days
     switch, runs = read_switch(lake), []
@@ -113,11 +113,3 @@ def repair_runs(lake: Lake, work: Work) -> list[tuple[list[AnyTable], list[date]
         if running := switch.split(catalog.ordered([*tables, *catalog.with_upstream(lacking)]))[0]:
             runs.append((running, stretch))
     return runs
-
-
-def _daily(table: AnyTable) -> list[AnyTable]:
-    return [read.table for read in table.inputs if read.reading is not Reading.LOOKUP]
-
-
-def _same_day_inputs(table: AnyTable) -> set[AnyTable]:
-    return {table}.union(*map(_same_day_inputs, _daily(table)))

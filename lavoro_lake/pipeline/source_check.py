@@ -44,6 +44,7 @@ class Outcome:
     faults: list[str] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)  # The dropped files among the faults.
     notice: str = ""  # Why the source was deliberately left alone.
+    is_complete: bool = False  # All of the source was read, so what was not found is not there.
 
 
 class SourceCheck:
@@ -62,12 +63,14 @@ class SourceCheck:
             if state.published
         }
 
-    def against_database(self, company: Company) -> None:
+    def against_database(self, company: Company, doubted: Collection[date]) -> None:
+        """Totals could not clear a `doubted` day, so it is compared like a recent one."""
         lake, table, outcome = self._lake, self._table, self._outcome
         outcome.checked_at = now()
         database = SourceDatabase(lake, table, lake.database(company), self._loads)
         since = lake.today() - timedelta(lake.settings.reconciliation.recent_days)
-        recent = [day for day in outcome.days if day >= since and self._fits_in_memory(day)]
+        closely = (day for day in outcome.days if day >= since or day in doubted)
+        recent = list(filter(self._fits_in_memory, closely))
         is_marked = database.has(self._recipe.mark)
         source = database.take(self._recipe, outcome.days, () if is_marked else recent)
         if is_marked and not source.has_marks():

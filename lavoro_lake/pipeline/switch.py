@@ -8,7 +8,7 @@ from lavoro_lake.catalog.home import SETTINGS_FILE, open_home
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.kinds import Generated
 from lavoro_lake.model.naming import Layer
-from lavoro_lake.model.table import AnyTable, Reading
+from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline.lake import Lake
 from lavoro_lake.sources.places import Place
 
@@ -33,9 +33,9 @@ class Switch:
         """
         running: list[AnyTable] = []
         for table in tables:
-            chosen = [read for read in table.inputs if read.table in tables]
-            daily = [read for read in chosen if read.reading is not Reading.LOOKUP] or chosen
-            if not self.notice(table) and (not daily or any(r.table in running for r in daily)):
+            chosen = [read.table for read in table.inputs if read.table in tables]
+            daily = [read for read in table.daily_inputs if read in chosen] or chosen
+            if not self.notice(table) and (not daily or any(read in running for read in daily)):
                 running.append(table)
         return running, list(dict.fromkeys(filter(None, map(self.notice, tables))))
 

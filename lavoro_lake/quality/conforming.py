@@ -13,8 +13,7 @@ from lavoro_lake.model.transforms import Silver
 from lavoro_lake.quality.rules import lost_flag
 from lavoro_lake.warehouse.quoting import Sql, identifier, literal
 
-# The column in which a silver template names the business rule that leaves a row out.
-FILTER = "motivo_filtro"
+FILTER = audit.FILTER
 ORIGIN = (*POINTER, audit.DAY, audit.ANOMALY)
 
 
@@ -58,9 +57,11 @@ def _conform(column: Column, returned: str, stored: str) -> Conformed:
     raw = value = str(identifier(column.name))
     lost = []
     base = returned.split("(")[0]
-    if column.base_type in ("JSON", "GEOGRAPHY") and base == "STRING":
-        parse = "PARSE_JSON" if column.base_type == "JSON" else "ST_GEOGFROMTEXT"
-        value = f"{parse}({raw})"
+    if column.base_type == "JSON" and base == "STRING":
+        value = f"PARSE_JSON({raw})"
+    elif column.base_type == "GEOGRAPHY" and base == "STRING":
+        # An engine that keeps a geography as text also describes a real one as text.
+        value = f"ST_GEOGFROMTEXT({f'ST_ASTEXT({raw})' if stored == 'STRING' else raw})"
     elif base != stored.split("(")[0]:
         value = f"SAFE_CAST({raw} AS {re.sub(r'[(][0-9, ]+[)]', '', column.type)})"
         lost.append(f"{raw} IS NOT NULL AND {value} IS NULL")

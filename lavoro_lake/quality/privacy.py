@@ -110,8 +110,9 @@ def scrub(text: str) -> str:
     """Mask whatever looks like a CPF or an e-mail address, wherever it came from."""
 
     def masked(found: re.Match[str]) -> str:
-        is_amount = found[1].isdigit() and found[2] and not cpf.is_valid(found[1])
-        return found[0] if is_amount else MASK
+        # From a hundred million, an amount has eleven digits with its centavos or without them.
+        is_amount = (found[1].isdigit() and found[2]) or re.fullmatch(r"\d{9}\.\d\d", found[1])
+        return found[0] if is_amount and not cpf.is_valid(found[1]) else MASK
 
     return _CPF.sub(masked, _EMAIL.sub(MASK, text) if "@" in text else text)
 

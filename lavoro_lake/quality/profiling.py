@@ -1,8 +1,7 @@
-"""What a table's columns hold, within caps that make a profile safe to paste anywhere."""
+"""What a table's columns hold, with no personal value."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -14,10 +13,10 @@ from lavoro_lake.records.control import Control
 from lavoro_lake.warehouse.interface import Session
 
 COLUMNS = 50
-BYTES = 32 * 1024
 
 _UNORDERED = ("ARRAY", "STRUCT", "JSON", "GEOGRAPHY", "BYTES")
 _MOSTLY = 0.8
+_WIDENINGS = {("INT64", "NUMERIC"), ("INT64", "FLOAT64"), ("NUMERIC", "FLOAT64")}
 # What text would be, had it a type. Digits with a leading zero are a code.
 _SPELLINGS = {
     "INT64": r"^ *-?(0|[1-9]\d{0,17}) *$",
@@ -40,6 +39,14 @@ class ColumnProfile:
     minimum: str | None = None
     maximum: str | None = None
     examples: tuple[str, ...] = ()
+
+    @property
+    def differs(self) -> bool:
+        """Tell whether its values are not of the declared type. Whole amounts are amounts."""
+        if not self.declared or not self.inferred:
+            return False
+        declared = self.declared.split("(")[0]
+        return self.inferred != declared and (self.inferred, declared) not in _WIDENINGS
 
 
 @dataclass(frozen=True)
@@ -134,19 +141,3 @@ def _inferred(stored: str, found: Mapping[str, Any]) -> str | None:
         return stored.split("(")[0]
     fitting = [kind for kind in _SPELLINGS if found[kind] >= _MOSTLY * filled]
     return max(fitting, key=lambda kind: found[kind], default="STRING")
-
-
-def as_json(profile: Profile) -> str:
-    return json.dumps(asdict(profile), ensure_ascii=False, indent=1)
-
-
-def within_caps(profile: Profile, render: Callable[[Profile], str]) -> str:
-    """Render a profile, giving up examples and then columns until it fits."""
-    total = len(profile.columns) + profile.columns_left_out
-    count, examples = min(len(profile.columns), COLUMNS), EXAMPLES
-    while True:
-        columns = [replace(c, examples=c.examples[:examples]) for c in profile.columns[:count]]
-        text = render(replace(profile, columns=columns, columns_left_out=total - count))
-        if len(text.encode()) < BYTES or not count:
-            return text
-        count, examples = (count, examples - 1) if examples > 1 else (count - 1, examples)

@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from enum import StrEnum
 from typing import Any
 
-from lavoro_lake.model.naming import Layer, TableId
+from lavoro_lake.model.naming import TableId
 from lavoro_lake.records.control import Control
 from lavoro_lake.records.control_schemas import DAY_COLUMNS, Columns, Declared
 from lavoro_lake.records.ledger import Tally
+from lavoro_lake.records.table_rows import naming, table_of
 from lavoro_lake.warehouse.interface import Session
 
 _CHECK: Columns = {
@@ -21,7 +22,11 @@ _DIFFERENCE: Columns = {
     **_CHECK,
     **DAY_COLUMNS,
     "filial": ("STRING", "Filial; nula se a tabela não tem filiais."),
-    "tipo": ("STRING", "FALTAM ou SOBRAM linhas no lake, há ALTERADAS, ou dia NAO_CARREGADO."),
+    "tipo": (
+        "STRING",
+        "FALTAM ou SOBRAM linhas no lake, há ALTERADAS, ou dia NAO_CARREGADO. Em diferencas, "
+        "DESFEITA encerra as anteriores.",
+    ),
     "linhas_origem": ("INT64", "Linhas na origem, inclusive as canceladas."),
     "linhas_lake": ("INT64", "Linhas publicadas na bronze."),
     "linhas_alteradas": ("INT64", "Mínimo de linhas alteradas ou canceladas desde a extração."),
@@ -52,7 +57,10 @@ VIEWS: Declared = {
     "reconciliacao": (
         "As diferenças encontradas, e quando o dia de cada uma foi recarregado.",
         _DIFFERENCE
-        | {"recarregada_em": ("TIMESTAMP", "Publicação seguinte do dia na bronze, se houve.")},
+        | {
+            "recarregada_em": ("TIMESTAMP", "Publicação seguinte do dia na bronze, se houve."),
+            "desfeita_em": ("TIMESTAMP", "Quando a origem voltou a bater com o lake, sem recarga."),
+        },
     )
 }
 
@@ -62,6 +70,7 @@ class Kind(StrEnum):
     EXTRA = "SOBRAM"
     CHANGED = "ALTERADAS"
     NOT_LOADED = "NAO_CARREGADO"
+    UNDONE = "DESFEITA"  # Only stored: it ends the differences before it.
 
 
 @dataclass(frozen=True)
@@ -79,12 +88,21 @@ class Difference:
     # The first and the last change mark among the rows that the lake lacked.
     stamps: tuple[datetime, datetime] | None = None
     reloaded_at: datetime | None = None
+    undone_at: datetime | None = None  # When the source was seen to agree again, by itself.
+
+    @property
+    def place(self) -> tuple[object, ...]:
+        """Give what stays the same as a difference grows."""
+        return (self.table, self.day, self.branch, self.extracted_at)
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.reloaded_at or self.undone_at)
 
     @property
     def finding(self) -> tuple[object, ...]:
         """Give what is the same when a later check finds this same difference."""
-        figures = (self.source, self.lake, self.changed, self.columns, self.stamps)
-        return (self.table, self.day, self.branch, self.extracted_at, *figures)
+        return (*self.place, self.source, self.lake, self.changed, self.columns, self.stamps)
 
     @property
     def is_stamped(self) -> bool:
@@ -124,7 +142,7 @@ def read_checks(control: Control, session: Session, since: datetime) -> list[Com
     return [
         Comparison(
             row["comparacao_id"],
-            _table(row),
+            table_of(row),
             row["verificada_em"],
             row["data_inicial"],
             row["data_final"],
@@ -152,20 +170,29 @@ def read_differences(
     return [_difference(row) for row in session.rows(query)]
 
 
+def open_differences(
+    control: Control, session: Session, tables: Collection[TableId]
+) -> list[Difference]:
+    """Read those that make a published day wrong. A day never loaded is in its table's states."""
+    found = read_differences(control, session, tables, open_only=True)
+    return [each for each in found if each.kind is not Kind.NOT_LOADED]
+
+
 def record(
-    control: Control, session: Session, check: Comparison, found: Sequence[Difference]
+    control: Control,
+    session: Session,
+    check: Comparison,
+    found: Sequence[Difference],
+    in_full: Collection[date] = (),
 ) -> None:
-    """Append the comparison, and its news: a difference keeps the time when it was first seen."""
+    """Append the comparison and its news. On the days compared `in_full`, it missed nothing."""
     control.ensure(session)
-    days = {difference.day for difference in found}
-    earlier = read_differences(control, session, [check.table], days) if found else []
-    known = {difference.finding for difference in earlier}
+    days = {*in_full, *(difference.day for difference in found)}
+    earlier = read_differences(control, session, [check.table], days) if days else []
     shared = {
         "comparacao_id": check.id,
         "verificada_em": check.checked_at,
-        "camada": check.table.layer.value,
-        "projeto": check.table.project,
-        "tabela": check.table.name,
+        **naming(check.table),
     }
     row = {
         "data_inicial": check.first,
@@ -175,13 +202,23 @@ def record(
         "falha": check.fault or None,
     }
     changes = [control.append(session, "comparacoes", [shared | row])]
-    if news := [shared | _row(each) for each in found if each.finding not in known]:
+    if news := [shared | _row(each) for each in _news(earlier, found, in_full)]:
         changes.append(control.append(session, "diferencas", news))
     session.commit(changes, control.sql("comparisons_count", new=check.id))
 
 
-def _table(row: Mapping[str, Any]) -> TableId:
-    return TableId(Layer(row["camada"]), row["projeto"], row["tabela"])
+def _news(
+    earlier: Sequence[Difference], found: Sequence[Difference], in_full: Collection[date]
+) -> list[Difference]:
+    """A difference keeps the time when it was first seen, and ends when it is seen no more."""
+    known = {each.finding for each in earlier if not each.undone_at}
+    places = {each.place for each in found}
+    gone = [d for d in earlier if d.is_open and d.day in in_full and d.place not in places]
+    ended = [
+        replace(each, kind=Kind.UNDONE, source=each.lake, changed=Tally(), columns=(), stamps=None)
+        for each in gone
+    ]
+    return [*(each for each in found if each.finding not in known), *ended]
 
 
 def _row(difference: Difference) -> dict[str, Any]:
@@ -206,7 +243,7 @@ def _row(difference: Difference) -> dict[str, Any]:
 def _difference(row: Mapping[str, Any]) -> Difference:
     stamps = (row["primeiro_carimbo_em"], row["ultimo_carimbo_em"])
     return Difference(
-        table=_table(row),
+        table=table_of(row),
         day=row["data_particao"],
         branch=row["filial"] or "",
         kind=Kind(row["tipo"]),
@@ -218,4 +255,5 @@ def _difference(row: Mapping[str, Any]) -> Difference:
         extracted_at=row["extraida_em"],
         stamps=stamps if all(stamps) else None,
         reloaded_at=row["recarregada_em"],
+        undone_at=row["desfeita_em"],
     )

@@ -11,6 +11,7 @@ from lavoro_lake.model.naming import TableId
 from lavoro_lake.records.control import Control
 from lavoro_lake.records.control_schemas import DAY_COLUMNS, Columns, Declared
 from lavoro_lake.records.ledger import Tally
+from lavoro_lake.records.table_rows import naming
 from lavoro_lake.warehouse.interface import Session
 
 _JUDGED: Columns = {
@@ -69,9 +70,7 @@ def volume_row(table: TableId, day: date, past: PastVolume) -> dict[str, Any]:
     volume = past.volume
     branches = {name: [each.rows, str(each.amount)] for name, each in volume.branches.items()}
     return {
-        "camada": table.layer.value,
-        "projeto": table.project,
-        "tabela": table.name,
+        **naming(table),
         "data_particao": day,
         "linhas": volume.total.rows,
         "valor": volume.total.amount,

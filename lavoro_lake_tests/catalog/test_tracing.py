@@ -28,6 +28,7 @@ CASES = [
     ("SELECT SUM(a) OVER w AS s FROM t WINDOW w AS (ORDER BY c)", "s=t.a,t.c", ""),
     ("SELECT a FROM t QUALIFY ROW_NUMBER() OVER (ORDER BY c) = 1", "a=t.a", "t.c"),
     ("SELECT (SELECT MAX(d) FROM u WHERE a = b) AS m, c FROM t", "m=t.b,u.D,u.a c=t.c", ""),
+    ("SELECT ARRAY(SELECT d FROM u ORDER BY a) AS l FROM t", "l=u.D,u.a", ""),
     ("SELECT c FROM t WHERE EXISTS (SELECT * FROM u WHERE u.a = t.b)", "c=t.c", "t.b,u.a"),
     ("SELECT c FROM t WHERE b IN (SELECT d FROM u)", "c=t.c", "t.b,u.D"),
     ("SELECT e, n FROM t, UNNEST(b) AS e WITH OFFSET AS n", "e=t.b n=t.b", "t.b"),

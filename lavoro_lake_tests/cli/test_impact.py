@@ -125,6 +125,12 @@ def test_a_column_that_groups_rows_affects_every_column(lake):
     assert boards == ["contagem", "receita"]
 
 
+def test_the_column_that_dates_a_sources_rows_affects_them_all_unread(lake):
+    tables, _, _ = impact(lake, f"bronze.{ORDERS}.data_pedido")
+
+    assert tables[BRONZE][1] == tables[SILVER][1] == "every column"
+
+
 def test_a_column_that_nothing_reads_stops_there(lake):
     tables, boards, _ = impact(lake, f"{ORDERS}.status")
 

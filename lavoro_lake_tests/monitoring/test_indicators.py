@@ -66,9 +66,10 @@ def series(lake, columns, layer="silver", view="indicadores"):
     return {day: tuple(values) for day, *values in lake.sql(query)}
 
 
-@pytest.fixture(params=["detail", "daily"])
-def lake(request, aged):
-    return aged[request.param]
+@pytest.fixture
+def lake(aged):
+    """The oldest. Another test requires that every view reads the same at each age."""
+    return aged["daily"]
 
 
 def test_freshness_counts_from_the_days_end_and_from_the_schedule(lake):

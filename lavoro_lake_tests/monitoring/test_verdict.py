@@ -4,8 +4,9 @@ from datetime import date, timedelta
 
 import pytest
 
+from lavoro_lake.monitoring.health.causes import causes_of
 from lavoro_lake.monitoring.health.marks import Mark
-from lavoro_lake.monitoring.health.verdict import Answer, causes_of, verdict_of
+from lavoro_lake.monitoring.health.verdict import Answer, verdict_of
 from lavoro_lake.pipeline.planner import Planner
 from lavoro_lake_tests.lakes import LakeFolder
 

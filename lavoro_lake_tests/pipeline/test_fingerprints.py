@@ -8,7 +8,7 @@ import pytest
 import time_machine
 
 from lavoro_lake.model.days import span
-from lavoro_lake.pipeline.reconciling import reconcile
+from lavoro_lake.pipeline.reconciling import reconcile, record
 from lavoro_lake_tests.lakes import LakeFolder
 from lavoro_lake_tests.postgres import Postgres
 
@@ -135,6 +135,17 @@ def test_an_edit_that_no_total_shows_is_found_on_recent_days_only(shop):
     swap = "UPDATE vendas SET valor = 0.3 - valor, cliente = 'C' WHERE numero IN (2, 3)"
     assert told(shop.differences(swap, SOON_AFTER)) == [(2, "01", 0, 0, 2, "")]
     assert shop.differences(swap, LONG_AFTER) == []
+
+
+def test_such_an_edit_once_found_is_not_cleared_by_totals_as_its_day_grows_old(tmp_path):
+    shop = Shop(tmp_path)
+    swap = "UPDATE vendas SET cliente = 'C' WHERE numero = 2"
+    (table,) = shop.lake.catalog.named("bronze.a_loja_vendas")
+    shop.sql(swap)
+    with time_machine.travel(SOON_AFTER):
+        record(shop.lake, reconcile(shop.lake, {table: DAYS}))
+
+    assert told(shop.differences(swap, LONG_AFTER)) == [(2, "01", 0, 0, 1, "")]
 
 
 def test_floats_added_in_any_order_agree_and_one_centavo_among_billions_does_not(server, tmp_path):

@@ -107,6 +107,8 @@ def test_what_was_masked_is_still_reported(outputs):
         ("escreva para ana.b@exemplo.com.br.", "escreva para •••."),
         ("coluna_529_982_247_25 is new", "coluna_••• is new"),
         ("20260302T121924_12345abc", "20260302T121924_12345abc"),  # An execution's id.
+        ("closed at 250000000.35.", "closed at 250000000.35."),
+        ("titular 529982247.25", "titular •••"),
         ("worth 12345678901.50", "worth 12345678901.50"),
         ("00.000.000/0001-91 em 2026-03-02", "00.000.000/0001-91 em 2026-03-02"),
     ],

@@ -5,6 +5,7 @@ from decimal import Decimal
 import pytest
 
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
+from lavoro_lake_tests.quality.declared import VENDAS, declare, drop
 
 BALANCES = "\r\n".join(
     [
@@ -71,6 +72,21 @@ def test_a_profile_can_keep_to_some_days_and_columns(orders):
 def test_a_mistake_is_explained(orders, arguments, said):
     result = orders.call("profile", *arguments)
     assert result.returncode == 2 and said in result.stderr
+
+
+def test_neither_the_engines_spelling_of_a_type_nor_whole_amounts_pass_for_dirt(lake):
+    contract = 'valor: Decimal = money("Valor.")\nlocal: str = column("Local.", type="GEOGRAPHY")'
+    declare(lake, '"fator": Decimal', contract, "ST_GEOGPOINT(1, 2) AS local")
+    drop(lake, "a.csv", "id;dia;valor;fator", "A;2026-01-03;10;2")
+    lake.load(VENDAS, "2026-01-03")
+
+    table, file = (
+        lake.call("profile", what).stdout
+        for what in (VENDAS, lake.path / f"entrada/{VENDAS}/a.csv")
+    )
+
+    assert (table.count("GEOGRAPHY"), file.count("INT64")) == (2, 1)
+    assert "differs" not in table + file
 
 
 def test_a_wide_file_of_long_text_stays_within_the_caps(lake):

@@ -12,7 +12,7 @@ WHERE TRUE
   AND verificada_em >= {{ since }}
   {% endif %}
   {% if open %}
-  AND recarregada_em IS NULL
+  AND recarregada_em IS NULL AND desfeita_em IS NULL
   {% endif %}
 QUALIFY ROW_NUMBER() OVER (
   PARTITION BY projeto, tabela, data_particao, filial, extraida_em ORDER BY verificada_em DESC

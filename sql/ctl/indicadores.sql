@@ -41,7 +41,7 @@ standing AS (
 findings AS (
   SELECT *
   FROM {{ ctl('reconciliacao') }}
-  WHERE recarregada_em IS NULL
+  WHERE recarregada_em IS NULL AND desfeita_em IS NULL
   QUALIFY ROW_NUMBER() OVER (
     PARTITION BY camada, projeto, tabela, data_particao, filial ORDER BY verificada_em DESC
   ) = 1

@@ -1,5 +1,13 @@
 -- By layer too: a row passes through three of them, and must not be counted thrice.
-WITH totals AS (
+-- For the same reason a gold table counts rows only if it reads a lower layer: those of a view
+-- are its fact's over again, and a calendar's come from no source.
+WITH fed AS (
+  SELECT execucao_id, data_particao, TRUE AS is_fed
+  FROM {{ ctl('execucao') }}
+  WHERE camada != 'gold' OR REGEXP_CONTAINS(entradas, r'"(bronze|silver)_')
+),
+
+totals AS (
   SELECT
     camada,
     projeto,
@@ -9,14 +17,15 @@ WITH totals AS (
     COUNTIF(primeira_publicacao_em IS NULL) AS waiting,
     MAX(atraso_horas) AS atraso_horas,
     MAX(atraso_agendado_horas) AS atraso_agendado_horas,
-    SUM(linhas_origem) AS linhas_origem,
-    SUM(linhas_recebidas) AS linhas_recebidas,
-    SUM(linhas_rejeitadas) AS linhas_rejeitadas,
-    SUM(linhas_filtradas) AS linhas_filtradas,
+    SUM(IF(is_fed, linhas_origem, NULL)) AS linhas_origem,
+    SUM(IF(is_fed, linhas_recebidas, NULL)) AS linhas_recebidas,
+    SUM(IF(is_fed, linhas_rejeitadas, NULL)) AS linhas_rejeitadas,
+    SUM(IF(is_fed, linhas_filtradas, NULL)) AS linhas_filtradas,
     SUM(campos_sem_classificacao) AS campos_sem_classificacao,
     SUM(duracao_segundos) AS duracao_segundos,
     SUM(bytes_processados) AS bytes_processados
   FROM {{ ctl('indicadores') }}
+  LEFT JOIN fed USING (execucao_id, data_particao)
   GROUP BY camada, projeto, data_particao
 )
 

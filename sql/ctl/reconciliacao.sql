@@ -1,23 +1,32 @@
-WITH recargas AS (
-  SELECT dias.comparacao_id, dias.data_particao, MIN(cargas.concluida_em) AS recarregada_em
-  FROM (
-    SELECT DISTINCT comparacao_id, verificada_em, extraida_em, camada, projeto, tabela, data_particao
-    FROM {{ ctl('diferencas') }}
-  ) AS dias
-  JOIN {{ ctl('execucao') }} AS cargas
-    ON cargas.camada = dias.camada
-    AND cargas.projeto = dias.projeto
-    AND cargas.tabela = dias.tabela
-    AND cargas.data_particao = dias.data_particao
-  WHERE cargas.versao IS NOT NULL
-    AND cargas.concluida_em >= dias.verificada_em
+WITH found AS (
+  SELECT
+    *,
+    MIN(IF(tipo = 'DESFEITA', verificada_em, NULL)) OVER (
+      PARTITION BY projeto, tabela, data_particao, filial, extraida_em
+      ORDER BY verificada_em
+      ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING
+    ) AS desfeita_em
+  FROM {{ ctl('diferencas') }}
+),
+
+days AS (
+  SELECT DISTINCT comparacao_id, verificada_em, extraida_em, camada, projeto, tabela, data_particao
+  FROM {{ ctl('diferencas') }}
+),
+
+reloads AS (
+  SELECT comparacao_id, data_particao, MIN(loads.concluida_em) AS recarregada_em
+  FROM days
+  JOIN {{ ctl('execucao') }} AS loads USING (camada, projeto, tabela, data_particao)
+  WHERE loads.versao IS NOT NULL
+    AND loads.concluida_em >= days.verificada_em
     -- Publishing the same load again repairs nothing.
-    AND cargas.extraction_timestamp IS DISTINCT FROM dias.extraida_em
-  GROUP BY dias.comparacao_id, dias.data_particao
+    AND loads.extraction_timestamp IS DISTINCT FROM days.extraida_em
+  GROUP BY comparacao_id, data_particao
 )
 
-SELECT diferencas.*, recargas.recarregada_em
-FROM {{ ctl('diferencas') }} AS diferencas
-LEFT JOIN recargas
-  ON recargas.comparacao_id = diferencas.comparacao_id
-  AND recargas.data_particao = diferencas.data_particao
+SELECT found.* EXCEPT (desfeita_em), reloads.recarregada_em, found.desfeita_em
+FROM found
+LEFT JOIN reloads
+  ON reloads.comparacao_id = found.comparacao_id AND reloads.data_particao = found.data_particao
+WHERE found.tipo != 'DESFEITA'

@@ -17,8 +17,7 @@ from lavoro_lake.model.table import AnyTable, Reading, Table
 from lavoro_lake.model.transforms import Silver
 from lavoro_lake.warehouse.quoting import Sql
 
-_FILTER = "motivo_filtro"
-_AS_OF = (audit.DAY, "brz_snapshot_day")  # What a lookup adds to a snapshot's columns.
+_AS_OF = (audit.DAY, audit.SNAPSHOT_DAY)  # What a lookup adds to a snapshot's columns.
 # Comments and names are matched too, so that a quote inside one does not open a string.
 _QUOTED = re.compile(
     r"""(--[^\n]*|\#[^\n]*|/\*.*?\*/|`[^`]*`)|('{3}|"{3}|'|")(?:\\.|[^\\])*?\2""", re.DOTALL
@@ -125,7 +124,7 @@ def _deciding(table: AnyTable) -> list[str]:
     if isinstance(declaration, Dimension):
         names += [*declaration.key, *(declaration.followed if declaration.scd == 2 else ())]
     if isinstance(declaration, Silver):
-        names += [_FILTER, *declaration.key, *filter(None, [declaration.change_mark])]
+        names += [audit.FILTER, *declaration.key, *filter(None, [declaration.change_mark])]
         for rule in declaration.rules:
             if declaration.on_failure.get(rule.name) not in ("warn", "ignore", "hold"):
                 names += re.findall(r"\w+", _without_text(rule.condition))

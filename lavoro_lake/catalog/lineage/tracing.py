@@ -212,7 +212,8 @@ def _origins(expression: exp.Expr, scope: _Scope) -> Origins:
         if isinstance(node, exp.Column):
             found |= scope.find([part.name.lower() for part in node.parts])
         elif isinstance(node, exp.Query):
-            inner = _query(node, scope)
+            # Inside a value an order shows, in an ARRAY's elements, as it does under a LIMIT.
+            inner = _query(node.limit(1) if node.args.get("order") else node, scope)
             found |= inner.rows
             if not isinstance(node.parent, exp.Exists):
                 found |= inner.values

@@ -6,9 +6,9 @@ from decimal import Decimal
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.model.incident import Incident, Kind
+from lavoro_lake.model.phrases import command
 from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.alerts.incidents import reach
-from lavoro_lake.monitoring.alerts.wording import rerun
 from lavoro_lake.pipeline.lake import Lake
 from lavoro_lake.records import differences
 from lavoro_lake.records.attempt import State
@@ -21,13 +21,10 @@ _TOLD_FOR = timedelta(hours=1)
 def difference_incidents(lake: Lake, now: datetime) -> list[Incident]:
     control = lake.control
     with lake.warehouse.reader() as session:
+        recent = read_differences(control, session, since=now - _TOLD_FOR)
         found = [
             *read_differences(control, session, open_only=True),
-            *(
-                d
-                for d in read_differences(control, session, since=now - _TOLD_FOR)
-                if d.reloaded_at
-            ),
+            *(each for each in recent if each.reloaded_at and not each.undone_at),
         ]
         states = control.states(session, {d.table for d in found}, {d.day for d in found})
 
@@ -51,12 +48,12 @@ def incidents_of(catalog: Catalog, found: Iterable[Difference]) -> list[Incident
 def _incident(catalog: Catalog, company: str, found: Sequence[Difference]) -> Incident:
     tables = catalog.ordered(catalog.tables[each.table] for each in found)
     days = sorted({each.day for each in found})
-    compare = rerun(" ".join(str(table.id) for table in tables), days, "reconcile")
+    repair = command("reconcile", tables, days, "--repair")
     steps = ["Avise quem já usou os números desses dias."]
     if all(each.reloaded_at for each in found):
         steps.append("Os dias já foram recarregados; ctl.reconciliacao guarda cada diferença.")
     else:
-        steps.append(f"Se o reparo agendado não vier, recarregue: {compare} --repair")
+        steps.append(f"Se o reparo agendado não vier, recarregue: {repair}")
     return Incident(
         kind=Kind.DIFFERENCE,
         subject=company,

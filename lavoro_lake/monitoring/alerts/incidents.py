@@ -7,11 +7,12 @@ from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.model.days import ONE_DAY, day_of, span, start_of
 from lavoro_lake.model.incident import Incident, Kind, Level
 from lavoro_lake.model.naming import Layer, TableId
+from lavoro_lake.model.phrases import command
 from lavoro_lake.model.settings import Settings
-from lavoro_lake.model.table import AnyTable, Reading
+from lavoro_lake.model.table import AnyTable
 from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.alerts.signs import Sign, signs_of
-from lavoro_lake.monitoring.alerts.wording import rerun, words_for
+from lavoro_lake.monitoring.alerts.wording import words_for
 from lavoro_lake.monitoring.freshness import Freshness, freshness, last_occurrence
 from lavoro_lake.records.attempt import State, States
 
@@ -127,7 +128,7 @@ def _missed(
         details=(f"Ela estava marcada para {pt.instant(scheduled, settings.timezone)}.",),
         steps=(
             "Veja na UI se carga_diaria_agendada está ligada, e se há um run parado ou na fila.",
-            f"Carregue os dias: {rerun('', days)}",
+            f"Carregue os dias: {command('run', [], days)}",
         ),
         tables=reach(catalog, set(tables)),
         days=tuple(days),
@@ -140,7 +141,7 @@ def _resting(tables: Collection[AnyTable], stopped: Collection[str]) -> set[AnyT
         return set(tables)
     resting: set[AnyTable] = set()
     for table in tables:
-        daily = [read.table for read in table.inputs if read.reading is not Reading.LOOKUP]
+        daily = table.daily_inputs
         if (table.company and table.company.name in stopped) or (
             daily and resting.issuperset(daily)
         ):

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from lavoro_lake.model.incident import Kind
+from lavoro_lake.model.phrases import command
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.alerts.signs import Sign
@@ -14,6 +15,7 @@ from lavoro_lake.quality.vanishing import VANISHED
 
 _DAYS_SHOWN = 3
 _BRANCHES_SHOWN = 50
+_TABLES_NAMED = 5
 _HELD = "Até lá, quem lê vê a última versão boa do dia, ou nenhuma."
 
 
@@ -30,11 +32,6 @@ def words_for(signs: Sequence[Sign]) -> Words:
     return _WRITERS[signs[0].kind](signs)
 
 
-def rerun(name: object, days: Collection[date], command: str = "run") -> str:
-    until = f" --to {max(days)}" if len(set(days)) > 1 else ""
-    return f"lavoro {command} {name}".strip() + f" --from {min(days)}{until}"
-
-
 def _failed(signs: Sequence[Sign]) -> Words:
     tables = _tables(signs)
     name = tables[0].job if len(tables) > 1 else tables[0].id
@@ -43,7 +40,8 @@ def _failed(signs: Sequence[Sign]) -> Words:
         ["A carga falhou, e nada dela foi publicado.", *_causes(signs)],
         [
             "Corrija a causa; lavoro doctor testa o acesso a cada origem.",
-            f"Carregue de novo, ou espere a próxima carga diária: {rerun(name, _days(signs))}",
+            "Carregue de novo, ou espere a próxima carga diária: "
+            + command("run", [name], _days(signs)),
         ],
         scope=[str(table.id) for table in tables],
     )
@@ -56,7 +54,7 @@ def _held(signs: Sequence[Sign]) -> Words:
         _causes(signs),
         [
             "Veja na UI a verificação que reprovou o dia.",
-            f"Corrija a origem ou a regra, e carregue de novo: {rerun(table.id, _days(signs))}",
+            f"Corrija a origem ou a regra, e carregue de novo: {_reload(signs)}",
             _HELD,
         ],
     )
@@ -73,8 +71,7 @@ def _partial(signs: Sequence[Sign]) -> Words:
         [*details, *_causes(signs)],
         [
             "Veja o que falta com lavoro status; as linhas recusadas estão em ctl.rejeitados.",
-            "Corrija a origem, e carregue de novo: "
-            + rerun(" ".join(str(table.id) for table in tables[:5]), _days(signs)),
+            f"Corrija a origem, e carregue de novo: {_reload(signs)}",
         ],
         scope=[str(table.id) for table in tables],
     )
@@ -94,7 +91,7 @@ def _drop(signs: Sequence[Sign]) -> Words:
         f"{table.id} tem menos movimento que o habitual em {pt.days(days)}",
         [state, *_figures(signs), *_branch_figures(signs)],
         [
-            f"Compare com a origem: {rerun(table.id, days, 'reconcile')}",
+            f"Compare com a origem: {command('reconcile', [table], days)}",
             "Se a origem também está incompleta, avise quem cuida dela.",
             f"Se a queda é real, libere: {_release(signs)}",
         ],
@@ -109,7 +106,7 @@ def _vanished(signs: Sequence[Sign]) -> Words:
         ["Quem lê continua vendo a carga anterior, que é a referência.", *_figures(signs)],
         [
             "Descubra se a origem expurgou dados antigos, ou se um arquivo veio pela metade.",
-            f"Se as linhas voltarem, carregue de novo: {rerun(table.id, days)}",
+            f"Se as linhas voltarem, carregue de novo: {_reload(signs)}",
             f"Só se elas devem mesmo sair do lake, libere: {_release(signs)}",
         ],
     )
@@ -138,7 +135,7 @@ def _silent_branches(signs: Sequence[Sign]) -> Words:
         ["Os dias foram publicados assim.", *_branch_figures(signs)],
         [
             "Confirme com cada filial se ela operou, e se os seus dados chegam à origem.",
-            f"Compare com a origem: {rerun(table.id, days, 'reconcile')}",
+            f"Compare com a origem: {command('reconcile', [table], days)}",
             f"Se ela não operou, aceite: {_release(signs)}",
         ],
         scope=names,
@@ -157,7 +154,7 @@ def _drift(signs: Sequence[Sign]) -> Words:
         [
             f"Veja o que mudou em ctl.schema_audits, ou com lavoro schema {table.id}",
             "Restaure a origem, ou adapte a declaração da tabela.",
-            f"Carregue de novo: {rerun(table.id, _days(signs))}",
+            f"Carregue de novo: {_reload(signs)}",
         ],
         scope=columns,
     )
@@ -223,6 +220,13 @@ def _finding(found: Mapping[str, Any]) -> str:
             f". Dias comparados: {pt.listing([pt.day(date.fromisoformat(d)) for d in compared])}"
         )
     return f"{text}."
+
+
+def _reload(signs: Sequence[Sign]) -> str:
+    """Many tables go by their jobs: a longer line would be cut short."""
+    tables = _tables(signs)
+    names = tables if len(tables) <= _TABLES_NAMED else sorted({table.job for table in tables})
+    return command("run", names, _days(signs))
 
 
 def _release(signs: Sequence[Sign]) -> str:

@@ -8,19 +8,21 @@ from typing import Any
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.model.days import ONE_DAY, day_of, span, start_of
 from lavoro_lake.model.kinds import Frozen
-from lavoro_lake.model.naming import Layer, TableId
+from lavoro_lake.model.naming import TableId
 from lavoro_lake.monitoring import objectives
 from lavoro_lake.monitoring.budgets import Spending, scheduled_at
 from lavoro_lake.monitoring.footprint import Footprint, footprint
+from lavoro_lake.monitoring.health.causes import Cause, causes_of
 from lavoro_lake.monitoring.health.marks import Marks, marks_of
-from lavoro_lake.monitoring.health.verdict import Cause, Verdict, causes_of, verdict_of
+from lavoro_lake.monitoring.health.verdict import Verdict, verdict_of
 from lavoro_lake.pipeline.lake import Lake
 from lavoro_lake.pipeline.planner import Planner
 from lavoro_lake.pipeline.switch import read_switch
 from lavoro_lake.quality.volume.check import VOLUME
 from lavoro_lake.records import alerts
 from lavoro_lake.records.attempt import States
-from lavoro_lake.records.differences import Difference, Kind, read_differences
+from lavoro_lake.records.differences import Difference, open_differences
+from lavoro_lake.records.table_rows import table_of
 
 Record = Mapping[str, Any]
 
@@ -84,11 +86,7 @@ def gather(lake: Lake, now: datetime, length: int, day: date | None = None) -> F
         volume = read("health_days", "volume", view="volume", **window)
         rejections = read("health_rejections", "rejeicoes", **window)
         drift = read("health_drift", "execucao_diaria", since=since)
-        differences = [
-            difference
-            for difference in read_differences(control, session, open_only=True)
-            if difference.kind is not Kind.NOT_LOADED
-        ]
+        differences = open_differences(control, session, catalog.tables)
         measured = objectives.measure(lake, session, now)
         spending = objectives.spending(lake, session, first_run_day)
         log = alerts.read_log(control, session, since)
@@ -97,7 +95,7 @@ def gather(lake: Lake, now: datetime, length: int, day: date | None = None) -> F
     marks = marks_of(catalog.tables.values(), states, planner, day, differing)
     series: dict[TableId, list[Record]] = {}
     for row in volume:
-        series.setdefault(_table(row), []).append(row)
+        series.setdefault(table_of(row), []).append(row)
     return Facts(
         now=now,
         day=day,
@@ -108,7 +106,7 @@ def gather(lake: Lake, now: datetime, length: int, day: date | None = None) -> F
         causes=causes_of(catalog, marks, planner, day),
         switched_off=len(read_switch(lake).off),
         remarks=_remarks(catalog, states, days),
-        indicators={_table(row): row for row in latest},
+        indicators={table_of(row): row for row in latest},
         volume={table: rows for table, rows in series.items() if table in catalog.tables},
         differences=sorted(differences, key=lambda difference: difference.day, reverse=True),
         rejections=rejections,
@@ -162,7 +160,3 @@ def _alerts(entries: Sequence[alerts.Entry]) -> list[Alert]:
         by_channel = {name: e.event for e in log if e.message is not None for name in e.channels}
         found.append(Alert(own[0], own[-1], alerts.Event.UNDELIVERED in by_channel.values()))
     return sorted(found, key=lambda a: (not a.latest.event.closes, a.opened.at), reverse=True)
-
-
-def _table(row: Record) -> TableId:
-    return TableId(Layer(row["camada"]), row["projeto"], row["tabela"])

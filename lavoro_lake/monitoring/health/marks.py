@@ -9,8 +9,9 @@ from lavoro_lake.model.kinds import Generated
 from lavoro_lake.model.naming import TableId
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline.planner import Planner
+from lavoro_lake.quality.audit import unread_files
 from lavoro_lake.quality.volume.check import VOLUME
-from lavoro_lake.records.attempt import State, States
+from lavoro_lake.records.attempt import Attempt, State, States
 
 
 class Mark(Enum):
@@ -18,6 +19,7 @@ class Mark(Enum):
 
     PUBLISHED = ("✓", "publicado")
     UNUSUAL = ("!", "publicado com volume atípico")
+    UNREAD = ("…", "publicado sem um arquivo ilegível")
     PARTIAL = ("½", "parcial")
     STALE = ("↻", "desatualizado")
     MISSING = ("?", "não carregado")
@@ -66,7 +68,13 @@ def marks_of(
             elif (table.id, day) in differing:
                 own[day] = Mark.DIFFERS
             elif day not in own:
-                unusual = any(c.name == VOLUME and not c.passed for c in last.checks)
-                own[day] = _OF_STATE.get(last.state, Mark.UNUSUAL if unusual else Mark.PUBLISHED)
+                own[day] = _OF_STATE.get(last.state) or _of_warnings(last)
         found[table] = own | {day: Mark.STALE for day in stale.get(table, ()) if day <= last_due}
     return found
+
+
+def _of_warnings(attempt: Attempt) -> Mark:
+    if unread_files(attempt):
+        return Mark.UNREAD
+    unusual = any(check.name == VOLUME and not check.passed for check in attempt.checks)
+    return Mark.UNUSUAL if unusual else Mark.PUBLISHED

@@ -56,7 +56,16 @@ class Journey:
     source: Tally | None
     bronze: Tally | None
     gold: Sequence[Entry]
-    balances: bool
+    checks_passed: bool
+
+    @property
+    def balances(self) -> bool | None:
+        """Each layer may balance on a load of its own, so the rows shown are added up too."""
+        ledger = self.silver.ledger
+        if not (self.source and self.bronze and ledger):
+            return None
+        placed = ledger.valid + ledger.rejected + ledger.filtered
+        return self.checks_passed and self.source.rows == self.bronze.rows == placed.rows
 
 
 def groups_of(marks: Marks, days: Sequence[date]) -> list[Group]:

@@ -82,6 +82,7 @@ def render(lake: Lake, facts: Facts, length: int) -> str:
         .render(
             facts=facts,
             home=lake.home,
+            tables=lake.catalog.tables,
             length=length,
             legend=list(Mark),
             groups=overview.groups_of(facts.marks, facts.days),

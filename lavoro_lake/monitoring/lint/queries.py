@@ -14,6 +14,7 @@ from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope, build_scope
 
 from lavoro_lake.catalog.graph import Catalog, template_name
+from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.contract import Column
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
@@ -96,7 +97,7 @@ class _Tracer:
         schema: dict[str, dict[str, dict[str, str]]] = {}
         for relation, read in self._inputs.items():
             dataset, name = relation.split(".")
-            names = [*read.shown_columns, *read.columns, "brz_day", "brz_snapshot_day"]
+            names = [*read.shown_columns, *read.columns, audit.DAY, audit.SNAPSHOT_DAY]
             schema.setdefault(dataset, {})[name] = dict.fromkeys(names, "UNKNOWN")
         query = qualify(
             sqlglot.parse_one(catalog.sql(table) or "", read="bigquery"),

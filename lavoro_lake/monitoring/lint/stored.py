@@ -28,10 +28,15 @@ _FAULTS = {
 }
 
 
-def stored_findings(lake: Lake, session: Session, table: AnyTable) -> Iterator[Finding] | None:
-    """Check a table's rows, or give None if it was never loaded."""
-    stored = session.columns(lake.relation(table))
-    return None if stored is None else _findings(lake, session, table, {*map(str.lower, stored)})
+def stored_findings(lake: Lake) -> tuple[int, list[Finding]]:
+    """Check the rows of the tables that are loaded, and say how many those are."""
+    loaded, found = 0, list[Finding]()
+    with lake.warehouse.reader() as session:
+        for table in lake.catalog.tables.values():
+            if (stored := session.columns(lake.relation(table))) is not None:
+                loaded += 1
+                found += _findings(lake, session, table, {*map(str.lower, stored)})
+    return loaded, found
 
 
 def _findings(lake: Lake, session: Session, table: AnyTable, stored: set[str]) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """How far each exported day can be trusted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -8,16 +8,19 @@ from decimal import Decimal
 import pyarrow as pa
 
 from lavoro_lake.model.days import ONE_DAY, describe, start_of
-from lavoro_lake.model.kinds import Dimension, Generated, View
-from lavoro_lake.model.naming import TableId
-from lavoro_lake.model.table import AnyTable, Reading
+from lavoro_lake.model.kinds import Dimension, Frozen, Generated, View
+from lavoro_lake.model.naming import Layer, TableId
+from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline.planner import Planner
-from lavoro_lake.records.attempt import State
+from lavoro_lake.quality.audit import unread_files
+from lavoro_lake.records.attempt import Attempt, State
 
 NAME = "publicacao"
 NOT_LOADED = "NAO_CARREGADA"
 STALE = "DESATUALIZADA"
 UNFINISHED = "EM_ANDAMENTO"
+DIFFERS = "DIVERGENTE"
+UNREAD = "ARQUIVO_ILEGIVEL"
 # Each state short of PUBLICADA: for the terminal, and for whoever opens the file.
 MEANINGS = {
     State.PARTIAL: (
@@ -34,6 +37,11 @@ MEANINGS = {
     ),
     NOT_LOADED: ("not loaded: the export has no rows for it", "O dia não foi carregado."),
     STALE: ("stale: its inputs have changed", "As entradas mudaram depois da publicação."),
+    DIFFERS: ("differs from its source", "A origem mudou depois da carga."),
+    UNREAD: (
+        "loaded beside a file that could not be read",
+        "Um arquivo, que pode ter linhas do dia, não pôde ser lido.",
+    ),
     UNFINISHED: ("unfinished: loaded before it ended", "Carregado antes do fim do dia."),
 }
 SCHEMA = pa.schema(
@@ -61,7 +69,7 @@ class Standing:
 
     @property
     def is_fault(self) -> bool:
-        return self.state in (State.HELD, State.FAILED)
+        return self.state in (State.HELD, State.FAILED, DIFFERS)
 
 
 def is_exported_whole(table: AnyTable) -> bool:
@@ -69,43 +77,41 @@ def is_exported_whole(table: AnyTable) -> bool:
     return isinstance(table.declaration, Dimension | Generated)
 
 
-def standings_of(
-    planner: Planner, table: AnyTable, days: Sequence[date], timezone: str
-) -> list[Standing]:
-    return [_standing(planner, table, day, timezone) for day in days]
-
-
-def _standing(planner: Planner, table: AnyTable, day: date, timezone: str) -> Standing:
+def standing_of(
+    planner: Planner,
+    table: AnyTable,
+    day: date,
+    differing: Collection[tuple[TableId, date]],
+    timezone: str,
+) -> Standing:
+    """Gold is in doubt, whatever its own state, when a table that it comes from is."""
     state = planner.state(table, day)
     if state is None:
         # A view shows whatever its tables hold, whether or not that day of it was audited.
         shown = isinstance(table.declaration, View) and planner.is_stale(table, day)
         return Standing(table.id, day, STALE if shown else NOT_LOADED)
-    last, published = state.last, state.published
+    last, lineage = state.last, table.daily_lineage
+    bronze = (t for t in lineage if t.id.layer is Layer.BRONZE)
+    loads = [attempt for source in bronze if (attempt := planner.published(source, day))]
+    if isinstance(table.declaration, Frozen):
+        loads = []  # Its rows are those of the close.
     situation = last.state.value
-    if last.state.is_good and _is_behind(planner, table, day):
+    if last.state.is_good and any((load.table, day) in differing for load in loads):
+        situation = DIFFERS
+    elif last.state.is_good and any(planner.is_stale(each, day) for each in lineage):
         situation = STALE
-    elif last.state is State.PUBLISHED and _was_read_early(planner, table, day, timezone):
+    elif last.state is State.PUBLISHED and any(map(unread_files, loads)):
+        situation = UNREAD
+    elif last.state is State.PUBLISHED and any(_is_early(load, timezone) for load in loads):
         situation = UNFINISHED
-    published_at = published.finished_at if published else None
+    published_at = state.published.finished_at if state.published else None
     return Standing(
         table.id, day, situation, last.missing_companies, last.missing_amount, published_at
     )
 
 
-def _is_behind(planner: Planner, table: AnyTable, day: date) -> bool:
-    """Gold is behind too when it agrees with a silver day that is behind bronze."""
-    daily = (read.table for read in table.inputs if read.reading is not Reading.LOOKUP)
-    return planner.is_stale(table, day) or any(_is_behind(planner, t, day) for t in daily)
-
-
-def _was_read_early(planner: Planner, table: AnyTable, day: date, timezone: str) -> bool:
-    daily = [read.table for read in table.inputs if read.reading is not Reading.LOOKUP]
-    if table.company is None or daily:
-        return any(_was_read_early(planner, source, day, timezone) for source in daily)
-    attempt = planner.published(table, day)
-    end = start_of(day + ONE_DAY, timezone)
-    return bool(attempt and attempt.started_at and attempt.started_at < end)
+def _is_early(load: Attempt, timezone: str) -> bool:
+    return bool(load.started_at and load.started_at < start_of(load.day + ONE_DAY, timezone))
 
 
 def as_arrow(standings: Sequence[Standing]) -> pa.Table:

@@ -22,6 +22,7 @@ from lavoro_lake.pipeline.lake import Lake
 from lavoro_lake.pipeline.planner import Planner
 from lavoro_lake.quality.visibility import visible_columns
 from lavoro_lake.records.attempt import States
+from lavoro_lake.records.differences import open_differences
 from lavoro_lake.warehouse.interface import Session
 
 log = logging.getLogger(__name__)
@@ -74,7 +75,10 @@ class _Copier:
         self._lake = lake
         self._session = session
         self._request = request
-        self._states = self._read_states(lake.catalog.with_upstream(request.tables))
+        upstream = lake.catalog.with_upstream(request.tables)
+        self._states = self._read_states(upstream)
+        found = open_differences(lake.control, session, [table.id for table in upstream])
+        self._differing = {(each.table, each.day) for each in found}
 
     def copy(self, table: AnyTable, name: str, file: Path) -> Spooled:
         """Copy a table, again if a run published meanwhile: BigQuery does not keep it waiting."""
@@ -84,7 +88,10 @@ class _Copier:
             days = self._days(table)
             settings = self._lake.settings
             planner = Planner(settings, self._states)
-            standings = publication.standings_of(planner, table, days, settings.timezone)
+            standings = [
+                publication.standing_of(planner, table, day, self._differing, settings.timezone)
+                for day in days
+            ]
             rows = self._write(table, days, standings, file)
             after = self._read_states(watched)
             if all(after.get(t.id, {}) == self._states.get(t.id, {}) for t in watched):

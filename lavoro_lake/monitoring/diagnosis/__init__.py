@@ -10,10 +10,11 @@ from pathlib import Path
 from lavoro_lake.catalog.dashboards import dashboards_of
 from lavoro_lake.catalog.owners import check_owners
 from lavoro_lake.model.errors import UsageError
+from lavoro_lake.model.phrases import counted
 from lavoro_lake.model.settings import Company
 from lavoro_lake.model.sources import SourceFiles
-from lavoro_lake.monitoring.diagnosis_remarks import Grade, Remark, counted, examined
-from lavoro_lake.monitoring.diagnosis_sources import examine_database, examine_drop_folder
+from lavoro_lake.monitoring.diagnosis.remarks import Grade, Remark, examined
+from lavoro_lake.monitoring.diagnosis.sources import examine_database, examine_drop_folder
 from lavoro_lake.pipeline.lake import Lake
 from lavoro_lake.pipeline.sharing import left_on_one_machine, shared_database
 from lavoro_lake.sources.shared_database import MISSING_EXTRA

@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from lavoro_lake.model.errors import LakeError
+from lavoro_lake.model.phrases import counted
 from lavoro_lake.model.settings import Company
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.monitoring.diagnosis_remarks import Grade, Remark, counted, examined
+from lavoro_lake.monitoring.diagnosis.remarks import Grade, Remark, examined
 from lavoro_lake.pipeline.lake import Lake
 from lavoro_lake.pipeline.receiving import file_format
 from lavoro_lake.quality.privacy import privacy_of

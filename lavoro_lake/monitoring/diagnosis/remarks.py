@@ -35,7 +35,3 @@ def examined(subject: str, examine: Callable[[], Iterable[tuple[Grade, str]]]) -
         yield Remark(Grade.FAULT, subject, str(error))
     except OSError as error:
         yield Remark(Grade.FAULT, subject, f"{error}. Check the path and its permissions.")
-
-
-def counted(number: int, one: str, many: str | None = None) -> str:
-    return f"{number} {one if number == 1 else many or one + 's'}"

@@ -1,0 +1,93 @@
+"""What the lake knows to be doubtful is said by every reader of its records, while it lasts."""
+
+import shutil
+from datetime import date
+
+import pyarrow.parquet as pq
+import pytest
+import time_machine
+
+from lavoro_lake.model.days import now
+from lavoro_lake.monitoring.alerts.differences import difference_incidents
+from lavoro_lake.monitoring.health import overview
+from lavoro_lake.monitoring.health.facts import gather
+from lavoro_lake.monitoring.health.verdict import Answer
+from lavoro_lake_tests.lakes import ORDERS, LakeFolder
+from lavoro_lake_tests.stores import reconciled
+
+DAY = date(2026, 1, 1)
+GOLD = "fato_vendas_diarias"
+LATE = f"P-2;{DAY};SP;Sementes;5,00;1;pago"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _it_is_the_next_day():
+    with time_machine.travel("2026-01-02 12:00-03:00"):
+        yield
+
+
+@pytest.fixture(scope="module")
+def loaded(tmp_path_factory):
+    lake = LakeFolder(tmp_path_factory.mktemp("doubts")).configure()
+    lake.drop_orders("a.csv", f"P-1;{DAY};SP;Sementes;10,00;1;pago")
+    lake.load([GOLD, "dim_calendario"], DAY)
+    return lake
+
+
+@pytest.fixture
+def lake(loaded, tmp_path):
+    return LakeFolder(shutil.copytree(loaded.path, tmp_path / "lake"))
+
+
+def exported(lake):
+    done = lake.call("export", GOLD, "--out", lake.path.parent / "x.parquet")
+    (state,) = pq.read_table(lake.path.parent / "x.publicacao.parquet")["situacao"].to_pylist()
+    return done.returncode, state
+
+
+def test_a_calendar_adds_no_rows_to_golds_totals(loaded):
+    query = "SELECT tabelas, linhas_origem, linhas_recebidas FROM ctl_dev.indicadores_projeto"
+
+    assert loaded.sql(f"{query} WHERE camada = 'gold'") == [(2, 1, 1)]
+
+
+def test_a_difference_stands_until_the_source_agrees_again_and_returns_with_it(lake):
+    def reconcile():
+        _, (row,) = reconciled(lake, "--from", DAY)
+        return row["situacao"], row["valor_faltante"], len(difference_incidents(lake.open(), now()))
+
+    late = lake.drop_orders("b.csv", LATE)
+    assert reconcile() == ("ABERTA", "5.00", 1)
+    assert exported(lake) == (1, "DIVERGENTE")
+
+    late.write_bytes(b"")  # A source that cannot be read confirms nothing, and denies nothing.
+    assert reconcile() == ("NAO_CONFIRMADA", "5.00", 1)
+
+    late.unlink()
+    assert reconcile() == ("DESFEITA", "5.00", 0)
+    assert gather(lake.open(), now(), 30).verdict.answer is Answer.YES
+
+    lake.drop_orders("b.csv", LATE)
+    assert reconcile() == ("ABERTA", "5.00", 1)
+
+
+def test_a_day_published_beside_an_unreadable_file_is_not_simply_trusted(lake):
+    lake.drop_orders("b.csv", LATE.replace("5,00", "1.234"))
+    assert all(attempt.state.is_good for attempt in lake.run(GOLD, DAY).values())
+
+    facts = gather(lake.open(), now(), 30)
+
+    assert facts.verdict.answer is Answer.WITH_CARE
+    assert ["b.csv" in cause.technical[0] for cause in facts.causes] == [True]
+    assert exported(lake) == (0, "ARQUIVO_ILEGIVEL")
+
+
+def test_a_ledger_does_not_close_while_silver_lags_behind_bronze(lake):
+    lake.drop_orders("b.csv", LATE)
+    lake.load(f"bronze.{ORDERS}", DAY)
+
+    facts = gather(lake.open(), now(), 30)
+    (journey,) = overview.journeys_of(overview.entries_of(facts.marks, facts.planner, DAY))
+
+    assert (journey.bronze.rows, journey.silver.ledger.valid.rows) == (2, 1)
+    assert journey.balances is False
