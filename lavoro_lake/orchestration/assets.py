@@ -13,6 +13,7 @@ from lavoro_lake.model.errors import LakeError
 from lavoro_lake.orchestration.events import events_of, warnings_of
 from lavoro_lake.orchestration.failures import as_failure
 from lavoro_lake.orchestration.specs import asset_spec, check_specs, key_of, partitions_of
+from lavoro_lake.orchestration.working_ahead import one_ahead
 from lavoro_lake.pipeline.lake import Lake, Run
 from lavoro_lake.pipeline.runner import run_tables
 from lavoro_lake.pipeline.summary import summarise
@@ -68,7 +69,7 @@ def report(
 ) -> Iterator[Any]:
     """Log each commit and yield its events. Raises LakeError at the end unless all went well."""
     latest: dict[object, Attempt] = {}
-    for attempts in commits:
+    for attempts in one_ahead(commits):
         latest |= {(attempt.table, attempt.day): attempt for attempt in attempts}
         for line in summarise(attempts):
             (context.log.info if line.state.is_good else context.log.error)(str(line))

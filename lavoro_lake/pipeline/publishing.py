@@ -111,6 +111,13 @@ def _discreet(run: Run, table: AnyTable, attempt: Attempt) -> Attempt:
     return replace(attempt, message=redact(attempt.message), checks=tuple(checks))
 
 
+class TooLargeError(Exception):
+    """Raised by a build, before any work, to be run on each of these parts of its days."""
+
+    def __init__(self, parts: Sequence[Sequence[date]]) -> None:
+        self.parts = parts
+
+
 Build = Callable[[Transaction, Sequence[date]], list[Attempt]]
 
 
@@ -124,12 +131,12 @@ def publish(
         if len(days) == 1:
             cause = privacy_of(table, run.lake.catalog.tables.values()).without_values(str(error))
             return fail(run, table, days, f"A value stopped the template: {cause}")
-        middle = len(days) // 2
-        return [
-            a for half in (days[:middle], days[middle:]) for a in publish(run, table, half, build)
-        ]
+        parts: Sequence[Sequence[date]] = days[: len(days) // 2], days[len(days) // 2 :]
+    except TooLargeError as error:
+        parts = error.parts
     except (LakeError, OSError) as error:
         return fail(run, table, days, str(error))
+    return [attempt for part in parts for attempt in publish(run, table, part, build)]
 
 
 def fail(run: Run, table: AnyTable, days: Sequence[date], message: str) -> list[Attempt]:

@@ -17,7 +17,7 @@ from lavoro_lake.pipeline.inputs import resolve
 from lavoro_lake.pipeline.lake import Run
 from lavoro_lake.pipeline.measuring import Measuring
 from lavoro_lake.pipeline.planner import Gate, Planner
-from lavoro_lake.pipeline.publishing import Transaction, publish
+from lavoro_lake.pipeline.publishing import TooLargeError, Transaction, publish
 from lavoro_lake.quality import audit, offences
 from lavoro_lake.quality.rule_pass import Judged, judge
 from lavoro_lake.quality.rules import DUPLICATE, Rules, rules_of
@@ -38,6 +38,8 @@ def transform(run: Run, table: AnyTable, days: Sequence[date]) -> Iterator[list[
 def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
     table = transaction.table
     planner = transaction.planner(days)
+    if len(parts := _parts(transaction, planner, days)) > 1:
+        raise TooLargeError(parts)
     gates = {day: planner.gate(table, day) for day in days}
     attempts = {day: _gated(table, day, gate, planner) for day, gate in gates.items()}
     ready = [day for day in days if gates[day].state.is_good]
@@ -69,6 +71,23 @@ def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
     if election.lost or any(group.tags for groups in judged.groups.values() for group in groups):
         changes.append(_offences(transaction, election, ready))
     return transaction.commit([*attempts.values(), *election.attempts], changes)
+
+
+def _parts(transaction: Transaction, planner: Planner, days: Sequence[date]) -> list[list[date]]:
+    """Divide the days so that memory does not grow with their rows. A day is never divided."""
+    table = transaction.table
+    room = transaction.lake.warehouse.cells_at_once / len(table.columns)
+    parts: list[list[date]] = [[]]
+    held = 0
+    for day in days:
+        read = (planner.published(driver, day) for driver in table.driving)
+        rows = sum(attempt.ledger.valid.rows for attempt in read if attempt)
+        if held and held + rows > room:
+            parts.append([])
+            held = 0
+        parts[-1].append(day)
+        held += rows
+    return parts
 
 
 def _gated(table: AnyTable, day: date, gate: Gate, planner: Planner) -> Attempt:

@@ -3,7 +3,7 @@
 import glob
 import hashlib
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,7 @@ _DEFINITIONS = "CREATE TABLE IF NOT EXISTS _definitions (name TEXT PRIMARY KEY, 
 
 class DuckDBWarehouse(Warehouse):
     kind = "duckdb"
+    cells_at_once = 20_000_000  # About 400 MiB while they are staged.
 
     def __init__(
         self, path: Path, lock_timeout: float, config: Mapping[str, Any] = duckdb_file.CONFIG
@@ -73,7 +74,7 @@ class _DuckDBSession(Session):
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         super().__init__()
         self._connection = connection
-        self._columns: dict[Relation, Mapping[str, str] | None] = {}
+        self._columns: dict[Relation, Mapping[str, str]] = {}
         self._scratch = (Relation("temp", f"stage_{number}") for number in itertools.count())
 
     def stream(self, select: str) -> Iterator[pa.RecordBatch]:
@@ -83,17 +84,11 @@ class _DuckDBSession(Session):
             yield from reader
 
     def columns(self, relation: Relation) -> Mapping[str, str] | None:
-        if relation not in self._columns:
-            try:
-                found = self._connection.execute(f"DESCRIBE {_name(relation)}").fetchall()
-            except duckdb.CatalogException:
-                return None
-            self._columns[relation] = _types(found)
-        return self._columns[relation]
+        return self._typed(relation, dialect.bigquery_type)
 
     def describe(self, select: str) -> Mapping[str, str]:
         found = self._execute(f"DESCRIBE {self._translate(select)}").fetchall()
-        return _types(found)
+        return {name: dialect.bigquery_type(kind) for name, kind in _types(found).items()}
 
     def stored_type(self, declared: str) -> str:
         return dialect.bigquery_type(str(self._connection.sqltype(dialect.duckdb_type(declared))))
@@ -166,6 +161,15 @@ class _DuckDBSession(Session):
             raise
         self._execute("COMMIT")
 
+    def _typed(self, relation: Relation, spell: Callable[[str], str]) -> dict[str, str] | None:
+        if relation not in self._columns:
+            try:
+                found = self._connection.execute(f"DESCRIBE {_name(relation)}").fetchall()
+            except duckdb.CatalogException:
+                return None
+            self._columns[relation] = _types(found)
+        return {name: spell(kind) for name, kind in self._columns[relation].items()}
+
     def _statements(self, change: Append | Replace) -> Iterator[str]:
         table = _name(change.target)
         if isinstance(change, Replace):
@@ -201,7 +205,9 @@ class _DuckDBSession(Session):
         self._execute("; ".join(["BEGIN", _DEFINITIONS, *statements, noted, "COMMIT"]))
 
     def _translate(self, select: str) -> str:
-        translation = dialect.translate(select, lambda *name: self.columns(Relation(*name)))
+        translation = dialect.translate(
+            select, lambda *name: self._typed(Relation(*name), dialect.held_type)
+        )
         self.warnings.update(translation.warnings)
         return translation.sql
 
@@ -223,10 +229,7 @@ def _explained() -> Iterator[None]:
 
 def _types(described: Sequence[Any]) -> dict[str, str]:
     # A column of nothing but NULL is an INT64 in BigQuery.
-    return {
-        name: "INT64" if kind == '"NULL"' else dialect.bigquery_type(kind)
-        for name, kind, *_ in described
-    }
+    return {name: "BIGINT" if kind == '"NULL"' else kind for name, kind, *_ in described}
 
 
 def _definition(schema: Schema, select: str) -> tuple[str, str]:

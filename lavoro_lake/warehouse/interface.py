@@ -1,5 +1,6 @@
 """What the pipeline asks of a warehouse. Every statement is a query in BigQuery's dialect."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -105,6 +106,8 @@ class Session(ABC):
 
 class Warehouse(ABC):
     kind: str
+    # How many rows times columns to stage together, where they are staged in this machine's memory.
+    cells_at_once: float = math.inf
 
     @abstractmethod
     def writer(self, table: TableId) -> AbstractContextManager[Session]:

@@ -12,12 +12,20 @@ from lavoro_lake.warehouse.dialect.errors import DialectError
 from lavoro_lake.warehouse.dialect.parsing import parse_query
 from lavoro_lake.warehouse.dialect.queries import query
 from lavoro_lake.warehouse.dialect.scope import ColumnsOf, Context, Scope, fields_of
-from lavoro_lake.warehouse.dialect.types import bigquery_type, duckdb_type
+from lavoro_lake.warehouse.dialect.types import bigquery_type, duckdb_type, held_type
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-__all__ = ["DialectError", "Translation", "bigquery_type", "duckdb_type", "prepare", "translate"]
+__all__ = [
+    "DialectError",
+    "Translation",
+    "bigquery_type",
+    "duckdb_type",
+    "held_type",
+    "prepare",
+    "translate",
+]
 
 
 @dataclass(frozen=True)

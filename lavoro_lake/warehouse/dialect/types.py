@@ -173,6 +173,14 @@ def duckdb_type(bigquery_type: str) -> str:
     return declared.duckdb
 
 
+@cache
 def bigquery_type(duckdb_type: str) -> str:
     """The BigQuery type of a column, from the type that DuckDB's information_schema prints."""
     return str(parse_type(duckdb_type, "duckdb"))
+
+
+@cache
+def held_type(duckdb_type: str) -> str:
+    """As `bigquery_type`, for `translate`: a staged decimal keeps its scale, and needs no cast."""
+    held = parse_type(duckdb_type, "duckdb")
+    return f"NUMERIC({held.precision}, {held.scale})" if held.kind == "NUMERIC" else str(held)
