@@ -1,20 +1,22 @@
 """Which days may be built, are stale or were missed, going by the records and the time."""
 
-from bisect import bisect_left, bisect_right
+import json
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from decimal import Decimal
-from itertools import accumulate
 from zoneinfo import ZoneInfo
 
-from lavoro_lake.model.days import ONE_DAY, describe, now, span, start_of, stretches
+from lavoro_lake.model.days import ONE_DAY, describe, now, span, stretches
 from lavoro_lake.model.kinds import Dimension
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.settings import Settings
 from lavoro_lake.model.sources import Source
 from lavoro_lake.model.table import AnyTable, Input, Reading
+from lavoro_lake.pipeline.timeline import Timeline
 from lavoro_lake.records.attempt import Attempt, DayState, State, States
+from lavoro_lake.records.states import Outline, outlines_of
 
 Work = Mapping[AnyTable, set[date]]
 
@@ -27,14 +29,6 @@ class Gate:
     message: str = ""
     missing_companies: tuple[str, ...] = ()
     missing_amount: Decimal = Decimal(0)
-
-
-@dataclass(frozen=True)
-class _Timeline:
-    days: list[date]  # Those attempted, in order.
-    newest: list[int]  # The latest commit up to each of them.
-    snapshots: list[date]  # The days that have a published snapshot.
-    doubtful: list[date]  # The days not published in full, up to the last one attempted.
 
 
 def last_overdue(settings: Settings, instant: datetime) -> date | None:
@@ -53,7 +47,8 @@ class Planner:
         self._overdue = last_overdue(settings, at or now())
         self._settings = settings
         self._states = states
-        self._timelines: dict[AnyTable, _Timeline] = {}
+        self._timelines: dict[AnyTable, Timeline] = {}
+        self._reads: dict[AnyTable, list[tuple[str, Timeline, Reading]]] = {}
 
     def state(self, table: AnyTable, day: date) -> DayState | None:
         return self._states.get(table.id, {}).get(day)
@@ -62,26 +57,24 @@ class Planner:
         state = self.state(table, day) if table.is_active(day) else None
         return state.published if state else None
 
+    def outlines(self, table: AnyTable) -> Mapping[date, Outline]:
+        return self._timeline(table).outlines
+
     def has_published(self, table: AnyTable) -> bool:
-        return any(state.published for state in self._states.get(table.id, {}).values())
+        return self._timeline(table).has_published
 
     def snapshots(self, table: AnyTable) -> Sequence[date]:
         return self._timeline(table).snapshots
 
     def snapshot_for(self, table: AnyTable, day: date) -> date | None:
-        """Master data carries over gaps, and before its first snapshot reads as that snapshot."""
-        taken = self.snapshots(table)
-        return taken[max(0, bisect_right(taken, day) - 1)] if taken else None
+        return self._timeline(table).snapshot_for(day)
 
     def versions(self, table: AnyTable, day: date) -> dict[str, str]:
         """Describe what a day would be built from. It is stale once this changes."""
         found = {}
-        for read in table.inputs:
-            if version := self._version(read, day):
-                name = str(read.table.id)
-                found[name if read.reading is Reading.SAME_DAY else f"{name} {read.reading}"] = (
-                    version
-                )
+        for name, timeline, reading in self._read_by(table):
+            if version := timeline.version(reading, day):
+                found[name] = version
         if self._stops_waiting(table, day):
             found["publish_by"] = "passed"
         return found
@@ -108,42 +101,46 @@ class Planner:
         """
         if table.id.layer is Layer.BRONZE or not table.is_active(day):
             return False
-        if state := self.state(table, day):
-            return state.last.inputs != self.versions(table, day)
+        if outline := self.outlines(table).get(day):
+            return bool(json.loads(outline.inputs) != self.versions(table, day))
         daily = [read.table for read in table.inputs if read.reading is not Reading.LOOKUP]
         return any(self.published(t, day) for t in daily) and self.gate(table, day).state.is_good
 
     def stale(self, tables: Iterable[AnyTable]) -> Work:
         work = {}
-        for table in tables:
+        for table in (table for table in tables if table.id.layer is not Layer.BRONZE):
             known = [table, *(read.table for read in table.inputs)]
-            days = {day for t in known for day in self._states.get(t.id, ())}
+            days = set[date]().union(*map(self.outlines, known))
             in_lake = (day for day in days if day >= self._settings.start_date)
             work[table] = {day for day in in_lake if self.is_stale(table, day)}
         return {table: days for table, days in work.items() if days}
 
+    def outdated_by(self, table: AnyTable, inputs: Collection[AnyTable]) -> set[date]:
+        """Find the days that were built, and are stale for a change in one of these inputs."""
+        names = [_name_of(read) for read in table.inputs if read.table in inputs]
+        outlines = self.outlines(table)
+
+        def has_changed(day: date) -> bool:
+            then, since = json.loads(outlines[day].inputs), self.versions(table, day)
+            return any(then.get(name) != since.get(name) for name in names)
+
+        stale = self.stale([table]).get(table, set()) if names else set()
+        return set(filter(has_changed, stale.intersection(outlines)))
+
     def missed(self, tables: Iterable[AnyTable], today: date) -> Work:
         """List the ended days that never loaded, failed, or were loaded before they ended."""
-        ended = span(self._settings.start_date, today - ONE_DAY)
-
-        def is_missed(table: AnyTable, day: date) -> bool:
-            state = self.state(table, day)
-            if state is None:
-                return table.is_active(day)
-            return state.last.state is State.FAILED or self._is_early(table, state.last)
-
-        work = {table: {day for day in ended if is_missed(table, day)} for table in tables}
+        ended = set(span(self._settings.start_date, today - ONE_DAY))
+        work = {}
+        for table in tables:
+            outlines = self.outlines(table)
+            never = filter(table.is_active, ended.difference(outlines))
+            failed = (day for day, outline in outlines.items() if outline.state is State.FAILED)
+            work[table] = ended & {*never, *failed, *self._timeline(table).early}
         return {table: days for table, days in work.items() if days}
 
     def behind(self, tables: Collection[AnyTable], today: date) -> Work:
         missed, stale = self.missed(tables, today), self.stale(tables)
         return {t: missed.get(t, set()) | stale.get(t, set()) for t in missed.keys() | stale.keys()}
-
-    def _is_early(self, table: AnyTable, attempt: Attempt) -> bool:
-        """Tell whether a source was read before the day had ended."""
-        if table.id.layer is not Layer.BRONZE or attempt.started_at is None:
-            return False
-        return attempt.started_at < start_of(attempt.day + ONE_DAY, self._settings.timezone)
 
     def _stops_waiting(self, table: AnyTable, day: date) -> bool:
         """Tell whether an overdue gold day has a healthy company, and waits only for others."""
@@ -155,57 +152,32 @@ class Planner:
         healthy = {t.company.name for t in daily if t.company and t.is_active(day)}
         return bool(awaited and all(awaited) and healthy.difference(*awaited))
 
-    def _version(self, read: Input, day: date) -> str | None:
-        table = read.table
-        if not table.is_active(day) and read.reading is not Reading.HISTORY:
-            return None
-        if read.reading is Reading.SAME_DAY:
-            state = self.state(table, day)
-            if state is None:
-                return None
-            # Read again once it has ended, a day is due its volume check even if no row changed.
-            early = " early" if self._is_early(table, state.last) else ""
-            return f"{state.published and state.published.version} {state.last.state}{early}"
-        if read.reading is Reading.LOOKUP and table.shows_only_the_present:
-            # Following it would rebuild every day, every day.
-            return "present" if self.has_published(table) else None
-        if read.reading is Reading.LOOKUP and table.is_snapshot:
-            taken = self.snapshot_for(table, day)
-            state = self.state(table, taken) if taken else None
-            return state.published.version if state and state.published else None
-        timeline = self._timeline(table)
-        position = bisect_right(timeline.days, day)
-        return str(timeline.newest[position - 1]) if position else None
-
     def _gates(self, table: AnyTable, read: Input, day: date) -> Iterator[Gate]:
         """Yield each way in which one input falls short."""
         source = read.table
         if not source.is_active(day):
             return
-        state = self.state(source, day)
         if read.reading is Reading.LOOKUP:
-            if (
-                source.is_snapshot
-                and not source.shows_only_the_present
-                and not self.snapshots(source)
-            ):
+            needs_one = source.is_snapshot and not source.shows_only_the_present
+            if needs_one and not self.snapshots(source):
+                state = self.state(source, day)
                 why = state.last.message if state and state.last.message else "Load it."
                 yield _short(table, source, State.FAILED, f"{source.id} has no snapshot yet. {why}")
             return
+        last = self.outlines(source).get(day)
         carries_over = isinstance(table.declaration, Dimension) and source.is_snapshot
-        if carries_over and (
-            state.last.state is State.PUBLISHED if state else self.snapshots(source)
-        ):
+        if carries_over and (last.state is State.PUBLISHED if last else self.snapshots(source)):
             return  # A dimension keeps a company's members through days without a snapshot.
-        if state is None:
+        if last is None:
             yield _short(table, source, State.FAILED, f"{source.id} has not loaded this day.")
-        elif not state.last.state.is_good:
-            verb = "is held" if state.last.state is State.HELD else "failed"
-            yield _short(table, source, state.last.state, f"{source.id} {verb}.")
-        elif (last := state.last).state is State.PARTIAL:
-            amount = last.missing_amount if source in table.driving else Decimal(0)
-            yield Gate(State.PARTIAL, f"{source.id} is partial.", last.missing_companies, amount)
-        elif source.is_snapshot and not last.extracted_at and self._others_have_one(table, day):
+        elif not last.state.is_good:
+            verb = "is held" if last.state is State.HELD else "failed"
+            yield _short(table, source, last.state, f"{source.id} {verb}.")
+        elif last.state is State.PARTIAL:
+            lacks = self._states[source.id][day].last
+            amount = lacks.missing_amount if source in table.driving else Decimal(0)
+            yield Gate(State.PARTIAL, f"{source.id} is partial.", lacks.missing_companies, amount)
+        elif source.is_snapshot and not last.is_extracted and self._others_have_one(table, day):
             missing = (source.company.name,) if source.company else ()
             yield Gate(State.PARTIAL, f"{source.id} has no snapshot of this day.", missing)
         if read.reading is Reading.HISTORY:
@@ -223,30 +195,26 @@ class Planner:
                 )
 
     def _others_have_one(self, table: AnyTable, day: date) -> bool:
-        taken = (self.published(driver, day) for driver in table.driving)
-        return any(attempt and attempt.extracted_at for attempt in taken)
+        taken = (self.outlines(t).get(day) for t in table.driving if t.is_active(day))
+        return any(outline and outline.shows_extraction for outline in taken)
 
-    def _timeline(self, table: AnyTable) -> _Timeline:
+    def _timeline(self, table: AnyTable) -> Timeline:
         if table not in self._timelines:
-            states = self._states.get(table.id, {})
-            days = sorted(states)
-            whole = {day for day in days if _is_whole(table, states[day].last)}
-            so_far = span(self._settings.start_date, days[-1]) if days else []
-            self._timelines[table] = _Timeline(
-                days=days,
-                newest=list(accumulate((states[day].last.sequence for day in days), max)),
-                snapshots=[d for d in days if (p := states[d].published) and p.extracted_at],
-                doubtful=[day for day in so_far if day not in whole and table.is_active(day)],
-            )
+            outlines = outlines_of(self._states.get(table.id, {}))
+            self._timelines[table] = Timeline(table, outlines, self._settings)
         return self._timelines[table]
 
+    def _read_by(self, table: AnyTable) -> list[tuple[str, Timeline, Reading]]:
+        if table not in self._reads:
+            reads = table.inputs
+            self._reads[table] = [(_name_of(r), self._timeline(r.table), r.reading) for r in reads]
+        return self._reads[table]
 
-def _is_whole(table: AnyTable, attempt: Attempt) -> bool:
-    """A day published before a company joined the lake lacks that company."""
-    daily = (read.table for read in table.inputs if read.reading is Reading.SAME_DAY)
-    return attempt.state is State.PUBLISHED and all(
-        str(source.id) in attempt.inputs for source in daily if source.is_active(attempt.day)
-    )
+
+def _name_of(read: Input) -> str:
+    """Name an input as an attempt records it."""
+    name = str(read.table.id)
+    return name if read.reading is Reading.SAME_DAY else f"{name} {read.reading}"
 
 
 def _has_opening(table: AnyTable) -> bool:

@@ -1,6 +1,6 @@
 """Runs tables over days, inputs first, and yields what became of each day."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -29,13 +29,14 @@ def run_tables(
     """
     lake = run.lake
     chosen = lake.catalog.ordered(tables)
-    wanted = _with_history(lake, chosen, days)
+    before = _planner(lake, chosen)
+    wanted = _with_history(lake, before, chosen, days)
     touched: dict[AnyTable, set[date]] = {}
     for table in chosen:
-        commits = _commits(
-            run, table, sorted(wanted[table] | _left_behind(lake, table, wanted, touched))
-        )
-        for attempts in commits:
+        # A run that was killed may have changed an input, and not have reached this table.
+        owed = before.outdated_by(table, wanted)
+        behind = _left_behind(lake, table, wanted[table], owed, touched)
+        for attempts in _commits(run, table, sorted(wanted[table] | behind)):
             touched.setdefault(table, set()).update(attempt.day for attempt in attempts)
             yield attempts
 
@@ -67,19 +68,20 @@ def _generate(run: Run, table: AnyTable, days: Sequence[date]) -> Iterator[list[
 
 
 def _planner(lake: Lake, tables: Iterable[AnyTable]) -> Planner:
+    """Read the records of the tables and of their inputs."""
+    related = {t.id for table in tables for t in (table, *(read.table for read in table.inputs))}
     with lake.warehouse.reader() as session:
-        return Planner(lake.settings, lake.control.states(session, {t.id for t in tables}))
+        return Planner(lake.settings, lake.control.states(session, related))
 
 
 def _with_history(
-    lake: Lake, tables: Sequence[AnyTable], days: Sequence[date]
+    lake: Lake, planner: Planner, tables: Sequence[AnyTable], days: Sequence[date]
 ) -> dict[AnyTable, set[date]]:
     """Add the earlier days that a running balance needs and that were never loaded."""
     wanted = {table: set(days) for table in tables}
     summed = {r.table for t in tables for r in t.inputs if r.reading is Reading.HISTORY}
     if not summed.intersection(tables):
         return wanted
-    planner = _planner(lake, [*summed, *(read.table for t in summed for read in t.inputs)])
     earlier = span(lake.settings.start_date, days[0])
     for table in reversed(tables):
         if table in summed:
@@ -89,7 +91,7 @@ def _with_history(
                 day
                 for day in earlier
                 for t in (table, *feeding)
-                if t in wanted and t.is_active(day) and not planner.state(t, day)
+                if t in wanted and t.is_active(day) and day not in planner.outlines(t)
             }
         for read in table.inputs:
             if read.table in wanted and read.reading is Reading.SAME_DAY:
@@ -100,19 +102,18 @@ def _with_history(
 def _left_behind(
     lake: Lake,
     table: AnyTable,
-    wanted: dict[AnyTable, set[date]],
-    touched: dict[AnyTable, set[date]],
+    wanted: set[date],
+    owed: set[date],
+    touched: Mapping[AnyTable, set[date]],
 ) -> set[date]:
     changed = [read for read in table.inputs if read.table in touched]
     # These reach days other than their own, so any day of the table may be behind.
     far_reaching = any(r.reading is not Reading.SAME_DAY or r.table.is_snapshot for r in changed)
-    outside = {day for read in changed for day in touched[read.table]} - wanted[table]
+    outside = owed.union(*(touched[read.table] for read in changed)) - wanted
     if not far_reaching and not outside:
         return set()
-    planner = _planner(lake, [table, *(read.table for read in table.inputs)])
+    planner = _planner(lake, [table])
     if not far_reaching:
         return {day for day in outside if planner.is_stale(table, day)}
     stale = planner.stale([table]).get(table, set())
-    return {
-        day for day in stale if table.is_snapshot or day in outside or planner.state(table, day)
-    }
+    return stale if table.is_snapshot else stale & outside.union(planner.outlines(table))

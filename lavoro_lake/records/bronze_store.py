@@ -3,6 +3,7 @@
 import filecmp
 import os
 import tempfile
+import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -88,7 +89,8 @@ class BronzeStore:
                 self._upload(draft, path)
                 self._remember(path, draft)
             return
-        draft = Path(f"{path}.partial")
+        # A killed run leaves its draft behind, and the next may write a file of the same name.
+        draft = Path(f"{path}.{uuid.uuid4().hex[:8]}.partial")
         draft.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as local:

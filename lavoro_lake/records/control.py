@@ -1,31 +1,22 @@
 """The ctl tables. They are only ever appended to; views show the current state."""
 
 import json
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict
 from datetime import date
-from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
 
 from lavoro_lake.catalog.home import Home
 from lavoro_lake.catalog.templates import Templates
-from lavoro_lake.model.naming import Environment, Layer, Relation, TableId, control_relation
-from lavoro_lake.records.attempt import Attempt, Check, DayState, State, States
+from lavoro_lake.model.naming import Environment, Relation, TableId, control_relation
+from lavoro_lake.records.attempt import Attempt, States
 from lavoro_lake.records.control_schemas import declared, schema_of
-from lavoro_lake.records.ledger import Ledger, Tally
+from lavoro_lake.records.states import LEDGER_COLUMNS, states_of
 from lavoro_lake.sources.readings import ARROW_TYPES
 from lavoro_lake.warehouse.interface import Append, Session
 from lavoro_lake.warehouse.quoting import Sql
-
-_LEDGER = {
-    "source": ("linhas_origem", "valor_origem"),
-    "valid": ("linhas_validas", "valor_valido"),
-    "rejected": ("linhas_rejeitadas", "valor_rejeitado"),
-    "filtered": ("linhas_filtradas", "valor_filtrado"),
-}
 
 
 class Control:
@@ -71,15 +62,10 @@ class Control:
         checks: bool = False,
     ) -> States:
         """Read each day's last attempt and its last published one; None means all."""
-        found: dict[TableId, dict[date, DayState]] = defaultdict(dict)
         if not self.exists(session) or (tables is not None and not tables):
-            return found
+            return {}
         query = self.sql("states", tables=tables, days=days, checks=checks)
-        for attempt in sorted(map(_attempt, session.rows(query)), key=lambda a: a.sequence):
-            earlier = found[attempt.table].get(attempt.day)
-            published = attempt if attempt.version else earlier.published if earlier else None
-            found[attempt.table][attempt.day] = DayState(attempt, published)
-        return found
+        return states_of(pa.Table.from_batches(session.stream(query)))
 
     def append(self, session: Session, name: str, rows: Iterable[Mapping[str, Any]]) -> Append:
         """Stage rows for a ctl table, to be committed with whatever they describe."""
@@ -111,29 +97,7 @@ def row_of(attempt: Attempt) -> dict[str, Any]:
         "iniciada_em": attempt.started_at,
         "concluida_em": attempt.finished_at,
     }
-    for entry, (rows, amount) in _LEDGER.items():
+    for entry, (rows, amount) in LEDGER_COLUMNS.items():
         tally = getattr(attempt.ledger, entry)
         row |= {rows: tally.rows, amount: tally.amount}
     return row
-
-
-def _attempt(row: Mapping[str, Any]) -> Attempt:
-    missing: Sequence[str] = (row["empresas_ausentes"] or "").lower().replace(",", "").split()
-    return Attempt(
-        table=TableId(Layer(row["camada"]), row["projeto"], row["tabela"]),
-        day=row["data_particao"],
-        state=State(row["situacao"]),
-        message=row["mensagem"] or "",
-        ledger=Ledger(**{k: Tally(row[n], Decimal(row[v])) for k, (n, v) in _LEDGER.items()}),
-        checks=tuple(Check(**check) for check in json.loads(row["verificacoes"] or "[]")),
-        inputs=json.loads(row["entradas"]),
-        extracted_at=row["extraction_timestamp"],
-        undated=row["linhas_sem_dia"],
-        missing_amount=row["valor_ausente"],
-        missing_companies=tuple(missing),
-        version=row["versao"],
-        execution_id=row["execucao_id"],
-        sequence=row["sequencia"],
-        started_at=row["iniciada_em"],
-        finished_at=row["concluida_em"],
-    )

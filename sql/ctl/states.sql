@@ -1,6 +1,6 @@
 -- Each day's last attempt, and the last one that published rows.
 SELECT
-  * EXCEPT (verificacoes),
+  * EXCEPT (run_id, empresa, duracao_segundos, bytes_processados, verificacoes),
   {# Checks are bulky, and most readers want them only where one did not pass. #}
   IF(alertas > 0 OR {{ checks }}, verificacoes, NULL) AS verificacoes
 FROM {{ ctl('execucao') }}
@@ -15,3 +15,4 @@ QUALIFY ROW_NUMBER() OVER (
   PARTITION BY camada, projeto, tabela, data_particao, versao IS NULL
   ORDER BY sequencia DESC
 ) = 1
+ORDER BY camada, projeto, tabela, data_particao, sequencia

@@ -1,0 +1,174 @@
+"""Each day's state, as read from ctl.execucao.
+
+Thirty companies have 700,000 such days after three years, and nearly all are in order. So the
+records stay in Arrow: a planner goes by their outlines, and an attempt is made when asked for.
+"""
+
+import json
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from lavoro_lake.model.naming import Layer, TableId
+from lavoro_lake.records.attempt import Attempt, Check, DayState, State, States
+from lavoro_lake.records.ledger import Ledger, Tally
+
+LEDGER_COLUMNS = {
+    "source": ("linhas_origem", "valor_origem"),
+    "valid": ("linhas_validas", "valor_valido"),
+    "rejected": ("linhas_rejeitadas", "valor_rejeitado"),
+    "filtered": ("linhas_filtradas", "valor_filtrado"),
+}
+_STATES = {state.value: state for state in State}
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_BLOCK = 16  # Rows converted together, since one alone costs as much as several.
+
+
+class Outline(NamedTuple):
+    """What tells whether a day is in order. All but two fields are of its last attempt."""
+
+    state: State
+    sequence: int
+    inputs: str  # As JSON.
+    started: int | None  # See `microseconds`.
+    is_extracted: bool
+    has_alerts: bool  # Some check did not pass.
+    version: str | None  # Of the rows that the table shows.
+    shows_extraction: bool  # Those rows came from a load, and do not stand for the lack of one.
+
+
+def microseconds(instant: datetime) -> int:
+    return (instant - _EPOCH) // timedelta(microseconds=1)
+
+
+def outlines_of(days: Mapping[date, DayState]) -> Mapping[date, Outline]:
+    if isinstance(days, _RecordedDays):
+        return days.outlines
+    return {day: _outline(state.last, state.published) for day, state in days.items()}
+
+
+def _outline(last: Attempt, published: Attempt | None) -> Outline:
+    return Outline(
+        last.state,
+        last.sequence,
+        json.dumps(last.inputs),
+        microseconds(last.started_at) if last.started_at else None,
+        last.extracted_at is not None,
+        not all(check.passed for check in last.checks),
+        published.version if published else None,
+        bool(published and published.extracted_at),
+    )
+
+
+def states_of(records: pa.Table) -> States:
+    """Take the result of states.sql, which is in order of table, day and commit."""
+    names = [records[column] for column in ("camada", "projeto", "tabela")]
+
+    def table_at(position: int) -> TableId:
+        layer, project, name = (column[position].as_py() for column in names)
+        return TableId(Layer(layer), project, name)
+
+    found, start = {}, 0
+    while start < len(records):
+        table = table_at(start)
+        end = bisect_left(range(len(records)), True, start, key=lambda n: table_at(n) != table)
+        found[table] = _RecordedDays(records.slice(start, end - start))
+        start = end
+    return found
+
+
+class _RecordedDays(Mapping[date, DayState]):
+    """One table's records. A day has two at most: the last with rows, and the last without."""
+
+    def __init__(self, records: pa.Table) -> None:
+        self._records = records
+        self._blocks: dict[int, list[Attempt]] = {}
+
+    def __getitem__(self, day: date) -> DayState:
+        position = self._last[day]
+        last = self._attempt(position)
+        if last.version:
+            return DayState(last, last)
+        return DayState(last, self._attempt(position - 1) if self._follows(position) else None)
+
+    def __contains__(self, day: object) -> bool:
+        return day in self._last
+
+    def __iter__(self) -> Iterator[date]:
+        return iter(self._last)
+
+    def __len__(self) -> int:
+        return len(self._last)
+
+    @cached_property
+    def outlines(self) -> Mapping[date, Outline]:
+        records = self._records
+        versions = records["versao"].to_pylist()
+        extracted = records["extraction_timestamp"].is_valid().to_pylist()
+        shown = [bool(version) and flag for version, flag in zip(versions, extracted, strict=True)]
+        for position, version in enumerate(versions):
+            if not version and self._follows(position):
+                versions[position], shown[position] = versions[position - 1], shown[position - 1]
+        fields = zip(
+            map(_STATES.get, records["situacao"].to_pylist()),
+            records["sequencia"].to_pylist(),
+            records["entradas"].to_pylist(),
+            records["iniciada_em"].cast(pa.timestamp("us")).cast(pa.int64()).to_pylist(),
+            extracted,
+            map(bool, records["alertas"].to_pylist()),
+            versions,
+            shown,
+            strict=True,
+        )
+        return dict(zip(self._days, map(Outline._make, fields), strict=True))
+
+    @cached_property
+    def _days(self) -> list[date]:
+        return list(map(_day, self._records["data_particao"].cast(pa.int32()).to_pylist()))
+
+    @cached_property
+    def _last(self) -> dict[date, int]:
+        return {day: position for position, day in enumerate(self._days)}
+
+    def _follows(self, position: int) -> bool:
+        """Tell whether a record is the second of its day."""
+        return position > 0 and self._days[position - 1] == self._days[position]
+
+    def _attempt(self, position: int) -> Attempt:
+        block, offset = divmod(position, _BLOCK)
+        if block not in self._blocks:
+            rows = self._records.slice(block * _BLOCK, _BLOCK).to_pylist()
+            self._blocks[block] = [attempt_of(row) for row in rows]
+        return self._blocks[block][offset]
+
+
+@cache
+def _day(since_epoch: int) -> date:
+    return _EPOCH.date() + timedelta(since_epoch)
+
+
+def attempt_of(row: Mapping[str, Any]) -> Attempt:
+    ledger = {k: Tally(row[rows], Decimal(row[v])) for k, (rows, v) in LEDGER_COLUMNS.items()}
+    return Attempt(
+        table=TableId(Layer(row["camada"]), row["projeto"], row["tabela"]),
+        day=row["data_particao"],
+        state=State(row["situacao"]),
+        message=row["mensagem"] or "",
+        ledger=Ledger(**ledger),
+        checks=tuple(Check(**check) for check in json.loads(row["verificacoes"] or "[]")),
+        inputs=json.loads(row["entradas"]),
+        extracted_at=row["extraction_timestamp"],
+        undated=row["linhas_sem_dia"],
+        missing_amount=row["valor_ausente"],
+        missing_companies=tuple((row["empresas_ausentes"] or "").lower().replace(",", "").split()),
+        version=row["versao"],
+        execution_id=row["execucao_id"],
+        sequence=row["sequencia"],
+        started_at=row["iniciada_em"],
+        finished_at=row["concluida_em"],
+    )
