@@ -35,7 +35,9 @@ class Lake:
 
     @cached_property
     def bronze(self) -> BronzeStore:
-        return BronzeStore(self.place(self.home.target.bronze), self.home.environment)
+        return BronzeStore(
+            self.place(self.home.target.bronze), self.home.environment, self.home.path / "cache"
+        )
 
     @cached_property
     def drop_folder(self) -> Place:
