@@ -31,7 +31,7 @@ _INDICATORS: Columns = {
     "valor_origem": ("NUMERIC", "Soma do valor principal na origem, pela última contagem."),
     "valor_recebido": ("NUMERIC", "Valor de que a versão publicada dá conta."),
     "linhas_publicadas": ("INT64", "Linhas visíveis; nulo se o dia nunca foi publicado."),
-    "valor_publicado": ("NUMERIC", "Para o negócio: valor do dia, como a receita."),
+    "valor_publicado": ("NUMERIC", "Para o negócio: valor do dia; nulo se nada foi recebido."),
     "valor_media_4_semanas": ("NUMERIC", "Média do mesmo dia da semana nas quatro anteriores."),
     "valor_desvio_percentual": ("FLOAT64", "Valor do dia contra essa média."),
     "linhas_rejeitadas": ("INT64", "Linhas que quebraram uma regra, ou duplicatas."),

@@ -5,6 +5,7 @@ import json
 import duckdb
 import time_machine
 
+from lavoro_lake.cli import loading
 from lavoro_lake_tests.lakes import CASES, ORDERS
 from lavoro_lake_tests.stores import reconciled
 
@@ -47,7 +48,7 @@ def test_changed_and_new_files_are_found_repaired_and_remembered(lake):
     assert (table.returncode, table.stdout.count("REPARADA")) == (0, 2)
 
 
-def test_gold_that_lags_or_was_tampered_with_does_not_pass_for_reconciled(lake):
+def test_gold_that_lags_or_was_tampered_with_does_not_pass_for_reconciled(lake, monkeypatch):
     lake.drop_orders("a.csv", order(1, 1), order(2, 3))
     lake.load(GOLD, "2026-01-01", "2026-01-03")
     lake.drop_orders("b.csv", order(3, 3))
@@ -60,6 +61,10 @@ def test_gold_that_lags_or_was_tampered_with_does_not_pass_for_reconciled(lake):
     assert f"{ORDERS} is behind its inputs on 2026-01-03" in result.stderr
     assert "rows that was published on 2026-01-01" in result.stderr
 
+    def without_dagster(catalog, tables, days):
+        lake.run([str(table.id) for table in tables], days[0], days[-1], only=True)
+
+    monkeypatch.setattr(loading, "load", without_dagster)
     assert lake.call("reconcile", *DAYS, "--repair").returncode == 0
     assert lake.sql(REVENUE) == [(30,)]
 

@@ -1,17 +1,20 @@
 """What the lake knows to be doubtful is said by every reader of its records, while it lasts."""
 
 import shutil
-from datetime import date
+from datetime import date, timedelta
 
 import pyarrow.parquet as pq
 import pytest
 import time_machine
 
 from lavoro_lake.model.days import now
-from lavoro_lake.monitoring.alerts.differences import difference_incidents
+from lavoro_lake.model.kinds import Frozen
+from lavoro_lake.monitoring.alerts.differences import difference_incidents, failing_comparisons
 from lavoro_lake.monitoring.health import overview
 from lavoro_lake.monitoring.health.facts import gather
 from lavoro_lake.monitoring.health.verdict import Answer
+from lavoro_lake.pipeline.export.publication import differs
+from lavoro_lake.records.differences import Comparison
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
 from lavoro_lake_tests.stores import reconciled
 
@@ -49,6 +52,12 @@ def test_a_calendar_adds_no_rows_to_golds_totals(loaded):
     query = "SELECT tabelas, linhas_origem, linhas_recebidas FROM ctl_dev.indicadores_projeto"
 
     assert loaded.sql(f"{query} WHERE camada = 'gold'") == [(2, 1, 1)]
+
+
+def test_a_day_that_nothing_fed_has_no_amount_rather_than_a_zero(loaded):
+    amounts = "SELECT tabela, valor_publicado FROM ctl_dev.indicadores WHERE camada = 'gold'"
+
+    assert dict(loaded.sql(amounts)) == {GOLD: 10, "dim_calendario": None}
 
 
 def test_a_difference_stands_until_the_source_agrees_again_and_returns_with_it(lake):
@@ -91,3 +100,34 @@ def test_a_ledger_does_not_close_while_silver_lags_behind_bronze(lake):
 
     assert (journey.bronze.rows, journey.silver.ledger.valid.rows) == (2, 1)
     assert journey.balances is False
+
+
+def test_a_difference_reaches_later_balances_but_no_later_movement_and_no_closed_month(tmp_path):
+    companies = {"a": {"system": "protheus", "url": "sqlite://"}}
+    catalog = LakeFolder(tmp_path).configure(companies=companies).open().catalog
+    bronze = [table.id for table in catalog.tables.values() if table.id.layer == "bronze"]
+
+    def reached(day):
+        differing = {table: [DAY] for table in bronze}
+        gold = (table for table in catalog.tables.values() if table.id.layer == "gold")
+        return {table.id.name for table in gold if differs(table, day, differing)}
+
+    assert reached(DAY + timedelta(1)) == {"fato_balancete"}
+    assert "fato_faturamento" in reached(DAY)
+    frozen = {t.id.name for t in catalog.tables.values() if isinstance(t.declaration, Frozen)}
+    assert frozen and frozen.isdisjoint(reached(DAY))
+
+
+@pytest.mark.parametrize(
+    ("faults", "incidents"),
+    [(["", "slow"], 0), (["slow", "slow"], 1), (["slow", "slow", ""], 0), (["slow", "", "x"], 0)],
+)
+def test_a_reconciliation_that_fails_two_nights_running_is_an_incident(loaded, faults, incidents):
+    catalog = loaded.open().catalog
+    (table,) = catalog.named(f"bronze.{ORDERS}")
+    nights = [
+        Comparison(str(n), table.id, now() + timedelta(n), DAY, DAY, scheduled=True, fault=fault)
+        for n, fault in enumerate(faults)
+    ]
+
+    assert len(failing_comparisons(catalog, nights)) == incidents

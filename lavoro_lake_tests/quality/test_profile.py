@@ -4,6 +4,8 @@ from decimal import Decimal
 
 import pytest
 
+from lavoro_lake.quality.profile_text import as_table, within_caps
+from lavoro_lake.quality.profiling import ColumnProfile, Profile
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
 from lavoro_lake_tests.quality.declared import VENDAS, declare, drop
 
@@ -97,7 +99,9 @@ def test_a_wide_file_of_long_text_stays_within_the_caps(lake):
     assert (len(columns), found["columns_left_out"]) == (50, 10)
     assert {len(value) for column in columns.values() for value in column["examples"]} == {60}
     assert len(profiled(lake, file, "--columns", "campo_59")[1]["campo_59"]["examples"]) == 5
-    assert len(lake.call("profile", file).stdout.encode()) <= 32 * 1024
+    column = ColumnProfile("campo", None, "STRING", 0, examples=("é" * 60,) * 5)
+    wide = Profile("largo", 7, 0, [column] * 60)
+    assert len(within_caps(wide, as_table).encode()) <= 32 * 1024 < len(as_table(wide).encode())
 
 
 def drafted(lake, key, *arguments):

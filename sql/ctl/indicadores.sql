@@ -30,9 +30,8 @@ standing AS (
     SUM(IF(versao IS NULL, 0, linhas_origem)) AS linhas_recebidas,
     SUM(IF(versao IS NULL, 0, valor_origem)) AS valor_recebido,
     SUM(IF(versao IS NULL, NULL, linhas_validas)) AS linhas_publicadas,
-    SUM(IF(versao IS NULL, NULL, valor_valido)) AS valor_publicado,
     -- A day with no snapshot or no delivery is unknown, not zero, and stays out of the mean.
-    SUM(IF(versao IS NULL OR extraction_timestamp IS NULL, NULL, valor_valido)) AS known_amount
+    SUM(IF(versao IS NULL OR extraction_timestamp IS NULL, NULL, valor_valido)) AS valor_publicado
   FROM kept
   GROUP BY camada, projeto, tabela, data_particao
 ),
@@ -104,9 +103,9 @@ SELECT
   linhas_publicadas,
   valor_publicado,
   -- The same weekday in the four weeks before, never the day itself.
-  AVG(known_amount) OVER four_weeks AS valor_media_4_semanas,
-  100 * CAST(known_amount - AVG(known_amount) OVER four_weeks AS FLOAT64)
-    / NULLIF(CAST(ABS(AVG(known_amount) OVER four_weeks) AS FLOAT64), 0)
+  AVG(valor_publicado) OVER four_weeks AS valor_media_4_semanas,
+  100 * CAST(valor_publicado - AVG(valor_publicado) OVER four_weeks AS FLOAT64)
+    / NULLIF(CAST(ABS(AVG(valor_publicado) OVER four_weeks) AS FLOAT64), 0)
     AS valor_desvio_percentual,
 
   counted.linhas_rejeitadas,

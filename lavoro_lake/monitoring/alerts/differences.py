@@ -1,4 +1,4 @@
-"""What reconciliation has found, as one incident for each company."""
+"""What reconciliation has found, or could not look at, as one incident for each company."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
@@ -6,16 +6,20 @@ from decimal import Decimal
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.model.incident import Incident, Kind
+from lavoro_lake.model.naming import TableId
 from lavoro_lake.model.phrases import command
 from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.alerts.incidents import reach
 from lavoro_lake.pipeline.lake import Lake
 from lavoro_lake.records import differences
 from lavoro_lake.records.attempt import State
-from lavoro_lake.records.differences import Difference, read_differences
+from lavoro_lake.records.differences import Comparison, Difference, read_checks, read_differences
 
 # A repair may beat the sensor, and readers must still learn that the figures were wrong.
 _TOLD_FOR = timedelta(hours=1)
+# One failed night is most often an outage, which the next load tells of. Two are told here.
+_TWO_NIGHTS = timedelta(hours=20)
+_COMPARISONS_READ = timedelta(days=8)
 
 
 def difference_incidents(lake: Lake, now: datetime) -> list[Incident]:
@@ -26,6 +30,7 @@ def difference_incidents(lake: Lake, now: datetime) -> list[Incident]:
             *read_differences(control, session, open_only=True),
             *(each for each in recent if each.reloaded_at and not each.undone_at),
         ]
+        comparisons = read_checks(control, session, now - _COMPARISONS_READ)
         states = control.states(session, {d.table for d in found}, {d.day for d in found})
 
     def is_held(difference: Difference) -> bool:
@@ -34,7 +39,34 @@ def difference_incidents(lake: Lake, now: datetime) -> list[Incident]:
 
     # A day that is held, or was never loaded, has an alert of its own.
     loaded = (each for each in found if each.kind is not differences.Kind.NOT_LOADED)
-    return incidents_of(lake.catalog, (each for each in loaded if not is_held(each)))
+    return [
+        *incidents_of(lake.catalog, (each for each in loaded if not is_held(each))),
+        *failing_comparisons(lake.catalog, comparisons),
+    ]
+
+
+def failing_comparisons(catalog: Catalog, comparisons: Sequence[Comparison]) -> list[Incident]:
+    """Daily loads may go on passing while nobody looks for late rows. They come oldest first."""
+    failures: dict[TableId, list[Comparison]] = {}
+    for each in (each for each in comparisons if each.scheduled and each.table in catalog.tables):
+        failures[each.table] = [*failures.get(each.table, ()), each] if each.fault else []
+    by_company: dict[str, list[Comparison]] = {}
+    for table, failed in failures.items():
+        if failed and failed[-1].checked_at - failed[0].checked_at >= _TWO_NIGHTS:
+            by_company.setdefault(catalog.tables[table].owner.name, []).append(failed[-1])
+    return [
+        Incident(
+            kind=Kind.FAILED_RECONCILIATION,
+            subject=company,
+            symptom=f"Lançamentos atrasados ou alterados de {company.upper()} podem faltar: a "
+            "conferência com a origem vem falhando",
+            details=tuple(pt.at_most(sorted({f"Detalhe técnico: {c.fault}" for c in last}), 3)),
+            steps=("Corrija a causa, e execute o job reconciliacao na UI.",),
+            tables=reach(catalog, [catalog.tables[each.table] for each in last]),
+            scope=frozenset(str(each.table) for each in last),
+        )
+        for company, last in by_company.items()
+    ]
 
 
 def incidents_of(catalog: Catalog, found: Iterable[Difference]) -> list[Incident]:

@@ -1,6 +1,6 @@
 """How far each exported day can be trusted."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -10,7 +10,7 @@ import pyarrow as pa
 from lavoro_lake.model.days import ONE_DAY, describe, start_of
 from lavoro_lake.model.kinds import Dimension, Frozen, Generated, View
 from lavoro_lake.model.naming import Layer, TableId
-from lavoro_lake.model.table import AnyTable
+from lavoro_lake.model.table import AnyTable, Reading
 from lavoro_lake.pipeline.planner import Planner
 from lavoro_lake.quality.audit import unread_files
 from lavoro_lake.records.attempt import Attempt, State
@@ -56,6 +56,7 @@ SCHEMA = pa.schema(
         "publicada_em": pa.timestamp("us", "UTC"),
     }
 )
+Differing = Mapping[TableId, Collection[date]]  # The days on which a source has changed.
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def standing_of(
     planner: Planner,
     table: AnyTable,
     day: date,
-    differing: Collection[tuple[TableId, date]],
+    differing: Differing,
     timezone: str,
 ) -> Standing:
     """Gold is in doubt, whatever its own state, when a table that it comes from is."""
@@ -96,7 +97,7 @@ def standing_of(
     if isinstance(table.declaration, Frozen):
         loads = []  # Its rows are those of the close.
     situation = last.state.value
-    if last.state.is_good and any((load.table, day) in differing for load in loads):
+    if last.state.is_good and differs(table, day, differing):
         situation = DIFFERS
     elif last.state.is_good and any(planner.is_stale(each, day) for each in lineage):
         situation = STALE
@@ -107,6 +108,19 @@ def standing_of(
     published_at = state.published.finished_at if state.published else None
     return Standing(
         table.id, day, situation, last.missing_companies, last.missing_amount, published_at
+    )
+
+
+def differs(table: AnyTable, day: date, differing: Differing, *, so_far: bool = False) -> bool:
+    """Tell whether a difference reaches this day. A running balance carries every earlier one."""
+    if isinstance(table.declaration, Frozen):
+        return False
+    if any(each == day or (so_far and each < day) for each in differing.get(table.id, ())):
+        return True
+    return any(
+        differs(read.table, day, differing, so_far=so_far or read.reading is Reading.HISTORY)
+        for read in table.inputs
+        if read.reading is not Reading.LOOKUP
     )
 
 

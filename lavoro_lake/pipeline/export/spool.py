@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from lavoro_lake.model.contract import MONEY
 from lavoro_lake.model.days import ONE_DAY, span
 from lavoro_lake.model.errors import UsageError, WarehouseError
+from lavoro_lake.model.naming import TableId
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline.export import publication
 from lavoro_lake.pipeline.export.publication import Standing
@@ -77,8 +78,9 @@ class _Copier:
         self._request = request
         upstream = lake.catalog.with_upstream(request.tables)
         self._states = self._read_states(upstream)
-        found = open_differences(lake.control, session, [table.id for table in upstream])
-        self._differing = {(each.table, each.day) for each in found}
+        self._differing: dict[TableId, set[date]] = {}
+        for each in open_differences(lake.control, session, [table.id for table in upstream]):
+            self._differing.setdefault(each.table, set()).add(each.day)
 
     def copy(self, table: AnyTable, name: str, file: Path) -> Spooled:
         """Copy a table, again if a run published meanwhile: BigQuery does not keep it waiting."""
