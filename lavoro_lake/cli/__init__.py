@@ -29,6 +29,9 @@ from lavoro_lake.cli import (
     starting,
     status,
 )
+from lavoro_lake.cli.interruption import interruptible
+from lavoro_lake.cli.output import tolerate_any_text
+from lavoro_lake.model.disk import with_remedy
 from lavoro_lake.model.errors import LakeError, UsageError
 
 
@@ -85,9 +88,11 @@ def main() -> None:
     log.addHandler(progress)
     log.setLevel(logging.INFO)
     try:
-        app(prog_name="lavoro")
+        with interruptible():
+            tolerate_any_text()
+            app(prog_name="lavoro")
     except (LakeError, OSError) as error:
-        print(error, file=sys.stderr)
+        print(with_remedy(str(error)), file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
     finally:
         log.removeHandler(progress)

@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import io
 import json
 import sys
 from collections.abc import Iterable, Sequence
@@ -18,7 +19,15 @@ class Format(StrEnum):
     JSON = "json"
 
 
+def tolerate_any_text() -> None:
+    """Spell out what the terminal's encoding lacks, as standard error does, rather than fail."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def write_rows(names: Sequence[str], rows: Iterable[Sequence[Any]], format: Format) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and format is not Format.TABLE:
+        sys.stdout.reconfigure(encoding="utf-8")  # For programs, whatever the terminal's is.
     {Format.TABLE: _table, Format.CSV: _csv, Format.JSON: _json}[format](names, rows)
 
 

@@ -1,6 +1,7 @@
 """The files waiting in a table's drop folder."""
 
 import hashlib
+import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from lavoro_lake.sources.places import Place
 class DroppedFile:
     folder: Place
     name: str  # From the folder, so that 2026/01/pedidos.csv and 2026/02/pedidos.csv differ.
+    path: str
     size: int
     modified: str  # A time on disk, a generation in a bucket.
 
@@ -29,7 +31,7 @@ class DroppedFile:
     @contextmanager
     def opened(self) -> Iterator[tuple[Path, str]]:
         """Give a local path and the content's digest. Raises if the file changes meanwhile."""
-        filesystem, path = self.folder.filesystem, (self.folder / self.name).root
+        filesystem, path = self.folder.filesystem, self.path
         with tempfile.TemporaryDirectory() as scratch:
             local = Path(path) if self.folder.is_local else Path(scratch) / "delivery"
             try:
@@ -61,8 +63,13 @@ def dropped_files(folder: Place) -> list[DroppedFile]:
                 info = folder.filesystem.info(path) if listed.get("islink") else listed
             except FileNotFoundError:
                 continue  # Moved away since the listing.
-            files.append(DroppedFile(folder, name, *_stamp(info)))
+            files.append(DroppedFile(folder, _as_text(folder, name), path, *_stamp(info)))
     return files
+
+
+def _as_text(folder: Place, name: str) -> str:
+    """A name on disk is bytes. Read by the locale, one file would be two deliveries under two."""
+    return os.fsencode(name).decode(errors="backslashreplace") if folder.is_local else name
 
 
 def _stamp(info: Mapping[str, Any]) -> tuple[int, str]:

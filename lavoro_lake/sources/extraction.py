@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -12,7 +12,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sa
-from pyarrow import feather
 
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.days import day_of, now
@@ -23,6 +22,7 @@ from lavoro_lake.sources.day_column import day_column
 from lavoro_lake.sources.layout import reflect, reflected
 from lavoro_lake.sources.readings import ARROW_TYPES, read_as, unreadable
 from lavoro_lake.sources.selection import RowCount, Selection, select_query, select_table
+from lavoro_lake.sources.spool import Spool
 from lavoro_lake.warehouse.arrow_types import type_of_arrow
 
 _BATCH_CELLS = 250_000
@@ -45,7 +45,7 @@ class Extraction:
     name: str
     started_at: datetime
     sent: pa.Schema
-    parts: Sequence[Path] = ()
+    parts: Iterable[pa.Table] = ()
     count: int = 0
     undated: int = 0  # Rows of the whole source that belong to no day.
     # By bronze name: whether the database declares the column nullable. Empty for a query.
@@ -61,7 +61,7 @@ class Extraction:
         position = 1
         yield self._conform(pa.RecordBatch.from_pylist([], schema=self.sent), position)
         for part in self.parts:
-            for batch in feather.read_table(part).cast(self.sent).to_batches():
+            for batch in part.cast(self.sent).to_batches():
                 yield self._conform(batch, position)
                 position += batch.num_rows
 
@@ -105,13 +105,12 @@ def extract(
             blank = column.undated(day_of(started_at, timezone))
             undated = connection.execute(selection.totals(RowCount(), where=blank)).scalar_one()
         names = _bronze_names(selection)
-        parts: list[Path] = []
+        parts = Spool(spool)
         schemas, count, amount = [], 0, Decimal(0)
         size = max(1000, _BATCH_CELLS // len(names))
         for rows in stream(connection, selection.rows(*conditions), size):
             part = pa.table([as_array(cells) for cells in zip(*rows, strict=True)], names=names)
-            parts.append(spool / f"{len(parts)}.arrow")
-            feather.write_feather(part, parts[-1])
+            parts.add(part)
             schemas.append(part.schema)
             count += part.num_rows
             if source.amount in names and _is_number(part[source.amount].type):

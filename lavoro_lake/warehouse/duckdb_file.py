@@ -11,7 +11,7 @@ from typing import Any
 import duckdb
 from filelock import FileLock, Timeout
 
-from lavoro_lake.model.errors import WarehouseError
+from lavoro_lake.model.errors import UsageError, WarehouseError
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,7 @@ _OUTSIDER_WAIT = 30.0
 def connect(
     path: Path, purpose: str, *, read_only: bool, timeout: float, config: Mapping[str, Any]
 ) -> Iterator[duckdb.DuckDBPyConnection]:
+    _require_spellable(path)
     with ExitStack() as stack:
         stack.enter_context(_turn(path, purpose, timeout))
         # A lake that has loaded nothing reads as an empty one.
@@ -37,6 +38,17 @@ def connect(
         if not path.exists():
             _create(path, config)
         yield stack.enter_context(_open(path, read_only, min(timeout, _OUTSIDER_WAIT), config))
+
+
+def _require_spellable(path: Path) -> None:
+    """DuckDB reads a path as UTF-8 and a backslash as a slash, so it would open another file."""
+    if "\\" in path.as_posix():
+        raise UsageError(f"DuckDB cannot open {path}, which has a backslash. Rename the folder.")
+    if os.fsencode(path) != str(path).encode(errors="replace"):
+        raise UsageError(
+            f"DuckDB cannot open {path}, whose name is not read as UTF-8 here. Set PYTHONUTF8=1, "
+            "or move the lake to a folder with no accents."
+        )
 
 
 def _create(path: Path, config: Mapping[str, Any]) -> None:

@@ -42,14 +42,14 @@ def at_boundaries(*scenarios):
     return [Kill(own, boundary) for own in scenarios for boundary in sorted(own.boundaries)]
 
 
-def strike(kill, path, *, prepare=()):
+def strike(kill, path, *, prepare=(), **environment):
     """Run the command on a copy of its lake until it is killed. Gives the lake and its trail."""
     scenario, exact = kill.scenario, isinstance(kill.at, Boundary)
     length = max(scenario.boundaries.values())
     for _ in range(_ATTEMPTS):
         lake = scenario.copy_to(path)
         trap = Trap(path / "trail", kill.at if exact else None)
-        process = Process(lake, *scenario.command, prepare=[*prepare, trap])
+        process = Process(lake, *scenario.command, prepare=[*prepare, trap], **environment)
         if not exact:
             process.kill_after(kill.at * length)
         result = process.wait()
