@@ -11,6 +11,7 @@ from enum import StrEnum
 from typing import Any
 
 from lavoro_lake.model.errors import UsageError
+from lavoro_lake.model.phrases import counted, printable
 
 
 class Format(StrEnum):
@@ -38,10 +39,12 @@ def _table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     numeric = [
         any(isinstance(r[n], int | float | Decimal) for r in found) for n in range(len(names))
     ]
-    cells = [["NULL" if value is None else _printable(value) for value in row] for row in found]
+    cells = [
+        ["NULL" if value is None else printable(_text(value)) for value in row] for row in found
+    ]
     align = ["right" if is_number else "left" for is_number in numeric] if found else None
     print(tabulate(cells, names, disable_numparse=True, colalign=align))
-    print(f"{len(found)} {'row' if len(found) == 1 else 'rows'}", file=sys.stderr)
+    print(counted(len(found), "row"), file=sys.stderr)
 
 
 def _csv(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -65,8 +68,3 @@ def _text(value: Any) -> str:
     if isinstance(value, bool | list | dict):
         return json.dumps(value, default=_text, ensure_ascii=False)
     return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
-
-
-def _printable(value: Any) -> str:
-    """Keep a value from moving the cursor or colouring the terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in _text(value))

@@ -5,7 +5,14 @@ import warnings
 import dagster as dg
 
 from lavoro_lake.catalog.graph import Catalog
-from lavoro_lake.orchestration import dashboards, health, reconciliation, releasing, watching
+from lavoro_lake.orchestration import (
+    dashboards,
+    health,
+    liveness,
+    reconciliation,
+    releasing,
+    watching,
+)
 from lavoro_lake.orchestration.assets import Listener, lake_assets
 from lavoro_lake.orchestration.automation import daily_schedule, stale_days_sensor
 from lavoro_lake.orchestration.jobs import jobs_of
@@ -34,4 +41,5 @@ def assemble(catalog: Catalog, listener: Listener | None = None) -> dg.Definitio
         watching.definitions(catalog),
         dashboards.definitions(catalog),
         health.definitions(catalog),
+        liveness.definitions(),
     )

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import sqlalchemy as sa
 import yaml
 from filelock import FileLock
 from pydantic import SecretStr
@@ -58,10 +60,22 @@ def creating_storage(folder: Path) -> Iterator[None]:
                 shutil.rmtree(folder / name, ignore_errors=True)
             for file in folder.glob("event_log.db*"):
                 file.unlink()
-        elif not (folder / "history").exists() and not (folder / "event_log.db").exists():
-            unfinished.touch()
-        yield
-        unfinished.unlink(missing_ok=True)
+        elif (folder / "history").exists() or (folder / "event_log.db").exists():
+            yield
+            return
+        unfinished.touch()
+        sa.event.listen(sa.Engine, "connect", _skip_the_sync_on_each_table)
+        try:
+            yield
+        finally:
+            sa.event.remove(sa.Engine, "connect", _skip_the_sync_on_each_table)
+        unfinished.unlink()
+
+
+def _skip_the_sync_on_each_table(connection: Any, _: Any) -> None:
+    """Syncing is nearly all the time that creation takes, and the tables are still empty."""
+    if isinstance(connection, sqlite3.Connection):
+        connection.execute("PRAGMA synchronous = OFF")
 
 
 def _defaults() -> dict[str, Any]:

@@ -57,7 +57,9 @@ def dropped_files(folder: Place) -> list[DroppedFile]:
     files = []
     for path, listed in sorted(folder.files().items()):
         name = path.removeprefix(folder.root).lstrip("/")
-        if name and not name.endswith("/") and all(map(is_delivery, name.split("/"))):
+        # Here a backslash is part of a name. Only inside an archive does it part folders.
+        parts = name.replace("\\", "_").split("/")
+        if name and not name.endswith("/") and all(map(is_delivery, parts)):
             try:
                 # A listing describes a link, and not the file that it leads to.
                 info = folder.filesystem.info(path) if listed.get("islink") else listed

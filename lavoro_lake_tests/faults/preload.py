@@ -2,28 +2,34 @@
 
 import gc
 import importlib
+import pkgutil
 
-for module in (
-    "lavoro_lake.orchestration.assembly",
-    "lavoro_lake.orchestration.launching",
-    "lavoro_lake.orchestration.event_log",
-    "lavoro_lake.monitoring.standing",
-    f"{__package__}.kills",
-    # These are imported only once a run has started.
+import holidays
+
+from lavoro_lake import orchestration, records, tables
+
+_OWN = (
+    each.name
+    for package in (orchestration, records, tables)
+    for each in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+    if "bigquery" not in each.name and "postgres" not in each.name
+)
+# These are imported only once a run has started.
+_LATE = (
     "alembic.command",
     "dagster._core.execution.api",
     "dagster._core.execution.execute_in_process",
-    "dagster._core.launcher.default_run_launcher",
-    "dagster._core.run_coordinator",
-    "dagster._core.scheduler",
+    "dagster._core.executor.in_process",
+    "dagster._core.storage.legacy_storage",
     "dagster._core.storage.runs.sqlite",
     "dagster._core.storage.schedules.sqlite",
-    "holidays.countries",
     "pyarrow.acero",
     "sqlalchemy.dialects.sqlite",
-    "sqlglot.dialects.duckdb",
-):
+    "upath.implementations.local",
+)
+for module in (*_OWN, *_LATE, f"{__package__}.kills"):
     importlib.import_module(module)
+holidays.country_holidays("BR")
 
 # Or each fork's collector would walk, and so copy, every object imported above.
 gc.freeze()

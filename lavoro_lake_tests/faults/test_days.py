@@ -28,7 +28,9 @@ TABLES = """
 
 
 def on_the_wall(instant):
-    return instant.astimezone(timezone(timedelta(hours=-2 if SUMMER[0] <= instant < SUMMER[1] else -3)))
+    return instant.astimezone(
+        timezone(timedelta(hours=-2 if SUMMER[0] <= instant < SUMMER[1] else -3))
+    )
 
 
 def instants():
@@ -65,7 +67,14 @@ def set_zone():
 
 def test_the_generators_days_have_23_and_25_hours():
     days = [on_the_wall(instant).date() for instant in instants().values()]
-    assert [days.count(day) / 2 for day in (*around(SHORT), *around(LONG))] == [24, 23, 24, 24, 25, 24]
+    assert [days.count(day) / 2 for day in (*around(SHORT), *around(LONG))] == [
+        24,
+        23,
+        24,
+        24,
+        25,
+        24,
+    ]
 
 
 def test_each_row_lands_once_though_each_run_is_in_another_zone(erp, set_zone, tmp_path):
@@ -103,5 +112,7 @@ def test_each_row_lands_once_though_each_run_is_in_another_zone(erp, set_zone, t
             assert [number for number, own, _ in rows if own == day] == expected[day], (name, day)
         # With no offset, the hour that came twice is read as its first time.
         wrong = [number for number, _, instant in rows if instant != moments[number]]
-        twice = [n for n, t in moments.items() if timedelta(0) <= t - SUMMER[1] < timedelta(hours=1)]
+        twice = [
+            n for n, t in moments.items() if timedelta(0) <= t - SUMMER[1] < timedelta(hours=1)
+        ]
         assert wrong == (twice if name.endswith(("local", "sem_fuso")) else []), name

@@ -30,7 +30,7 @@ TEXTS = [
     "/* [A-Z]*",
     "AÇÃO ☃ 🌾",
 ]
-EVERYTHING = "o'a \"b\" `c` {{ 7 * 7 }} {% x %} [d]* %s :e \\ ção"
+EVERYTHING = 'o\'a "b" `c` {{ 7 * 7 }} {% x %} [d]* %s :e \\ ção'
 FOLDER = EVERYTHING.replace("\\", "")
 TABLES = """
     from datetime import date
@@ -108,7 +108,7 @@ def test_a_files_name_is_recorded_as_it_is(lake):
     assert dict(names) == {text: file_name(number, text) for number, text in enumerate(TEXTS)}
 
 
-@pytest.mark.parametrize(("table", "declared"), [(ORDERS, 2), ("nova_loja_notas", 1)])
+@pytest.mark.parametrize(("table", "declared"), [(ORDERS, 2), ("nova_loja_notas_010", 1)])
 def test_each_header_gets_a_column_of_its_own(lake, table, declared):
     """Each text heads a column that holds it, and the first row has one in declared columns too."""
     (row, *_) = lake.sql(f"SELECT * FROM bronze_operacoes_dev.{table}")
@@ -202,7 +202,9 @@ WRITES = [
 def test_lavoro_sql_neither_writes_nor_reads_files(lake, statement, tmp_path, monkeypatch):
     def everything():
         files = digests(lake.path) | digests(tmp_path)
-        return {name: file for name, file in files.items() if not name.endswith((".holder", ".lock"))}
+        return {
+            name: file for name, file in files.items() if not name.endswith((".holder", ".lock"))
+        }
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SECRET", "hidden")
