@@ -6,7 +6,10 @@ from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
+from dagster import EventLogEntry, serialize_value
+from dagster._core.storage.asset_check_execution_record import AssetCheckExecutionRecordStatus
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, AssetKeyTable
 
 
 class PooledSqliteEventLog(ConsolidatedSqliteEventLogStorage):
@@ -35,6 +38,34 @@ class PooledSqliteEventLog(ConsolidatedSqliteEventLogStorage):
     def has_table(self, table_name: str) -> bool:
         # Dagster asks before storing each check, and would build an engine to find out.
         return table_name in self._tables or super().has_table(table_name)
+
+    @cached_property
+    def _asset_columns(self) -> frozenset[str]:
+        columns = sa.inspect(self._engine).get_columns(AssetKeyTable.name)
+        return frozenset(column["name"] for column in columns)
+
+    def _has_asset_key_col_on_connection(self, conn: sa.Connection, column_name: str) -> bool:
+        # Dagster asks before storing each materialization.
+        return column_name in self._asset_columns
+
+    def _store_asset_check_evaluation_planned(self, event: EventLogEntry, event_id: Any) -> None:
+        """Dagster serializes the event again for each day, and compiles them into one statement."""
+        planned = event.get_dagster_event().asset_check_planned_data
+        days = planned.partitions_subset
+        shared = {
+            "asset_key": planned.asset_key.to_string(),
+            "check_name": planned.check_name,
+            "run_id": event.run_id,
+            "execution_status": AssetCheckExecutionRecordStatus.PLANNED.value,
+            "evaluation_event": serialize_value(event),
+            "evaluation_event_timestamp": self._event_insert_timestamp(event),  # type: ignore[no-untyped-call]
+            "evaluation_event_storage_id": event_id,
+        }
+        rows = [
+            shared | {"partition": day} for day in (days.get_partition_keys() if days else [None])
+        ]
+        with self._connect() as connection:
+            connection.execute(AssetCheckExecutionsTable.insert(), rows)
 
     def dispose(self) -> None:
         super().dispose()  # type: ignore[no-untyped-call]

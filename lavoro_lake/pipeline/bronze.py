@@ -46,6 +46,7 @@ def _outdated(lake: Lake, table: Table[Source], intake: Intake) -> Iterator[date
     with lake.warehouse.reader() as session:
         states = lake.control.states(session, [table.id]).get(table.id, {})
     today = lake.today()
+    all_read = not (intake.unplaced or intake.of_other_days or intake.failures)
     for day in current.keys() | states.keys():
         if lake.settings.start_date <= day <= today and table.is_active(day):
             shown = _shown(current.get(day, []), day)
@@ -53,6 +54,8 @@ def _outdated(lake: Lake, table: Table[Source], intake: Intake) -> Iterator[date
             if state and state.last.state is State.HELD:
                 # The same loads would only be held again, and fail a run about other days.
                 yield from [day] * (state.last.inputs != shown)
+            elif state and state.last.state is State.PARTIAL and all_read:
+                yield day  # The file that cast doubt on it has been mended or taken away.
             elif state and state.published:
                 yield from [day] * (state.published.inputs != shown)
             elif shown and (state or table.is_snapshot):
@@ -148,11 +151,13 @@ def _judge(
         check_delivery([fault.message for fault in unread], files, lacks_rows),
     ]
     shown = _shown(loads, day)
+    causes = " ".join(fault.message for fault in unread if table.is_active(day))
+    doubt = causes and f"A file that could not be read may have rows of this day. {causes}"
     return Attempt(
         table.id,
         day,
-        State.PUBLISHED,
-        "" if loads else _why_empty(table, day),
+        State.PARTIAL if doubt else State.PUBLISHED,
+        doubt or ("" if loads else _why_empty(table, day)),
         Ledger(source=sent, valid=stored),
         tuple(checks),
         inputs=shown,

@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from lavoro_lake.catalog.templates import Templates
@@ -26,3 +28,21 @@ def test_a_mistake_in_a_table_is_found_when_the_lake_opens(lake, file, content, 
     lake.write(file, content)
     with pytest.raises(UsageError, match=words):
         lake.open()
+
+
+def test_a_lakes_macro_may_use_shipped_ones_and_the_values_of_the_rendering(lake):
+    lake.write("sql/macros/own.sql", "{% macro shout() %}{{ text(word) }}{% endmacro %}")
+    lake.write("sql/macros/unused.sql", "{% macro broken() %}{{ {% endmacro %}")
+    lake.write("sql/value.sql", "SELECT {{ shout() }} AS value")
+    assert lake.sql(Templates(lake.path).render("value.sql", word="' oi '")) == [("OI",)]
+
+
+@pytest.mark.parametrize("days", [[], [2], [2, 3, 4], [4, 2, 3], [1, 2, 4], [2, 2, 4]])
+def test_among_matches_the_days_given_and_no_other(lake, days):
+    lake.write(
+        "sql/days.sql",
+        "SELECT EXTRACT(DAY FROM d) FROM UNNEST(GENERATE_DATE_ARRAY('2026-01-01', '2026-01-05')) d "
+        "WHERE {{ among('d', days) }}",
+    )
+    query = Templates(lake.path).render("days.sql", days=[date(2026, 1, day) for day in days])
+    assert {day for (day,) in lake.sql(query)} == set(days)

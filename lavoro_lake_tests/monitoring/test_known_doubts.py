@@ -88,7 +88,7 @@ def test_a_day_published_beside_an_unreadable_file_is_not_simply_trusted(lake):
 
     assert facts.verdict.answer is Answer.WITH_CARE
     assert ["b.csv" in cause.technical[0] for cause in facts.causes] == [True]
-    assert exported(lake) == (0, "ARQUIVO_ILEGIVEL")
+    assert exported(lake) == (0, "PARCIAL")
 
 
 def test_a_ledger_does_not_close_while_silver_lags_behind_bronze(lake):

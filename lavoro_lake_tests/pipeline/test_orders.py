@@ -8,6 +8,7 @@ import pytest
 import time_machine
 
 from lavoro_lake.records.attempt import State
+from lavoro_lake.warehouse.duckdb import DuckDBWarehouse
 from lavoro_lake_tests.lakes import CASES, ORDERS, ORDERS_HEADER, LakeFolder
 
 GOLD = "fato_vendas_diarias"
@@ -149,6 +150,13 @@ def test_an_unreadable_file_is_reported_and_does_not_stop_the_others(lake):
     assert dict(lake.sql(REVENUE)) == {"2026-01-01": 10}
     (fault,) = lake.faults
     assert "b.xlsx" in fault
+    standing = "SELECT situacao FROM ctl_dev.publicacao WHERE data_particao = '2026-01-01'"
+    assert lake.sql(standing) == [("PARCIAL",)] * 3
+
+    (lake.path / f"entrada/{ORDERS}/b.xlsx").unlink()
+    lake.drop_orders("c.csv", order("C", 2))
+    lake.load(GOLD, "2026-01-02")
+    assert lake.sql(standing) == [("PUBLICADA",)] * 3
 
 
 def test_a_file_that_is_sent_again_broken_keeps_its_last_good_version(lake):
@@ -187,4 +195,16 @@ def test_one_duplicate_warns_if_its_amount_is_not_the_winners(lake, price, warns
     assert [check.name for check in silver.checks if not check.passed] == ["rules"] * warns
     assert lake.sql("SELECT motivo, regras FROM ctl_dev.rejeitados") == [
         ("DUPLICATA", "DUPLICATA DUPLICATA_DIVERGENTE" if warns else "DUPLICATA")
+    ]
+
+
+def test_days_too_large_to_stage_together_are_built_apart_to_the_same_result(lake, monkeypatch):
+    monkeypatch.setattr(DuckDBWarehouse, "cells_at_once", 3 * 12)  # Three rows of silver.
+    orders = [("A", 1), ("B", 1), ("C", 2), ("D", 3), ("E", 3), ("F", 3), ("G", 3), ("A", 4)]
+    lake.drop_orders("a.csv", *(order(*each) for each in orders))
+    attempts = lake.load(GOLD, "2026-01-01", "2026-01-04")
+    commits = [attempts["silver", ORDERS, f"2026-01-0{day}"].sequence for day in (2, 3, 4)]
+    assert commits == [1, 2, 3]
+    assert sorted(lake.sql(REVENUE)) == [
+        (f"2026-01-0{day}", revenue) for day, revenue in enumerate((10, 10, 40, 10), 1)
     ]

@@ -99,6 +99,14 @@ def test_a_commit_that_fails_halfway_changes_nothing(session):
     assert amounts(session, table) == ["1.10", "2.20", "3.30"]
 
 
+@pytest.mark.parametrize(("changed", "expected"), [("TRUE", [1, 20]), ("FALSE", [1, 2, 3])])
+def test_amending_replaces_the_staged_rows_that_have_the_same_key(session, changed, expected):
+    staged = session.stage("SELECT LEAST(n, 2) AS k, n FROM UNNEST([1, 2, 3]) AS n")
+    rows = session.stage(f"SELECT 2 AS k, n FROM UNNEST([20]) AS n WHERE {changed}")
+    amended = literal(session.amend(staged, rows, ["k"]))
+    assert [row["n"] for row in session.rows(f"SELECT n FROM {amended} ORDER BY n")] == expected
+
+
 def test_a_bad_value_is_told_from_a_bad_query(session):
     texts = literal(session.stage_rows(pa.table({"texto": ["doze"]})))
     with pytest.raises(BadValueError):

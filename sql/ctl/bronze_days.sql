@@ -1,3 +1,3 @@
 SELECT {{ columns | names }}
 FROM ({{ rows }}) AS staged
-WHERE brz_day IN {{ days }}
+WHERE {{ among('brz_day', days) }}

@@ -17,7 +17,7 @@ FROM (
     {% endfor %}
   FROM {{ part.files }}
 ) AS files
-WHERE brz_day IN {{ days }}
+WHERE {{ among('brz_day', days) }}
   {% for load, current in part.limits.items() %}
   AND (brz_load_id != {{ load }} OR brz_day IN {{ current }})
   {% endfor %}

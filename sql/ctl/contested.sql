@@ -4,7 +4,7 @@
 WITH at_stake AS (
   SELECT {{ table.key | names }} FROM {{ judged }} WHERE _filter IS NULL AND _reason IS NULL
   UNION ALL
-  SELECT {{ table.key | names }} FROM {{ winners }} WHERE {{ table.day | name }} IN {{ days }}
+  SELECT {{ table.key | names }} FROM {{ winners }} WHERE {{ among(table.day, days) }}
 ),
 
 bounds AS (
@@ -20,7 +20,7 @@ bounds AS (
 SELECT 1 AS found
 FROM {{ relation }}
 CROSS JOIN bounds
-WHERE {{ table.day | name }} NOT IN {{ days }}
+WHERE NOT {{ among(table.day, days) }}
   {% for column in table.key %}
   AND {{ column | name }} BETWEEN _low_{{ loop.index }} AND _high_{{ loop.index }}
   {% endfor %}

@@ -13,17 +13,17 @@ FROM {{ relation }}
 {% endmacro %}
 WITH challengers AS (
   {{ contenders(judged, '_day', true) }}
-  WHERE _day IN {{ days }} AND _filter IS NULL AND _reason IS NULL
+  WHERE {{ among('_day', days) }} AND _filter IS NULL AND _reason IS NULL
   UNION ALL
   {{ contenders(losers, table.day, false) }}
-  WHERE {{ table.day | name }} NOT IN {{ days }}
+  WHERE NOT {{ among(table.day, days) }}
 ),
 
 everyone AS (
   SELECT * FROM challengers
   UNION ALL
   {{ contenders(winners, table.day, true) }} AS holder
-  WHERE {{ table.day | name }} NOT IN {{ days }}
+  WHERE NOT {{ among(table.day, days) }}
     AND EXISTS (SELECT 1 FROM challengers WHERE {{ same(table.key, 'challengers', 'holder') }})
 ),
 

@@ -20,7 +20,7 @@
   ) AS in_force ON _taken_on = {{ part.day | name }}
   {% endif %}
   {% if part.days is defined %}
-  WHERE {{ part.day | name }} IN {{ part.days }}
+  WHERE {{ among(part.day, part.days) }}
   {% elif part.between is defined %}
   WHERE {{ part.day | name }} BETWEEN {{ part.between[0] }} AND {{ part.between[1] }}
   {% endif %}

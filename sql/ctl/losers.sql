@@ -1,3 +1,3 @@
 SELECT {{ columns | names }}
 FROM {{ judged }}
-WHERE _day IN {{ days }} AND _across_days
+WHERE {{ among('_day', days) }} AND _across_days

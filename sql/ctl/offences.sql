@@ -28,7 +28,7 @@ FROM (
     CAST(NULL AS INT64) AS brz_row
     {% endif %}
   FROM {{ judged }}
-  WHERE _day IN {{ days }} AND (_reason IS NOT NULL OR _broken IS NOT NULL)
+  WHERE {{ among('_day', days) }} AND (_reason IS NOT NULL OR _broken IS NOT NULL)
 ) AS found
 {% if restated %}
 UNION ALL

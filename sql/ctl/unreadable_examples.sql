@@ -1,7 +1,7 @@
 WITH unreadable AS (
   SELECT DISTINCT brz_day, brz_anomaly, brz_anomaly_value
   FROM {{ bronze }}
-  WHERE brz_day IN {{ days }} AND brz_anomaly IN {{ reasons }}
+  WHERE {{ among('brz_day', days) }} AND brz_anomaly IN {{ reasons }}
 )
 
 SELECT *

@@ -1,3 +1,3 @@
 SELECT {{ columns | names }}
 FROM {{ judged }}
-WHERE _day IN {{ days }} AND _filter IS NULL AND _reason IS NULL
+WHERE {{ among('_day', days) }} AND _filter IS NULL AND _reason IS NULL

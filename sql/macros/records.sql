@@ -10,3 +10,12 @@ AND CONCAT(camada, '_', projeto, '.', tabela) IN {{ tables | map('string') | lis
 {{ [column] | names(one) }} = {{ [column] | names(other) }}{% if not loop.last %} AND {% endif %}
 {% endfor %}
 {% endmacro %}
+
+{# Whether a column is one of some days. A run of days is a range, which is cheaper to test. #}
+{% macro among(column, days) %}
+{% if days | length > 2 and ((days | max) - (days | min)).days + 1 == days | unique | list | length %}
+({{ column | name }} BETWEEN {{ days | min }} AND {{ days | max }})
+{% else %}
+({{ column | name }} IN {{ days }})
+{% endif %}
+{% endmacro %}
