@@ -20,6 +20,7 @@ from lavoro_lake.cli import (
     loading,
     profile,
     querying,
+    rebuild,
     reconcile,
     release,
     report,
@@ -78,6 +79,7 @@ for command in (
     lint.lint,
     doctor.doctor,
     serve.serve,
+    rebuild.rebuild,
 ):
     app.command()(_guarded(command))
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from lavoro_lake.cli.lake import open_lake
 from lavoro_lake.cli.loading import load
 
 
@@ -14,12 +15,10 @@ def close(
     ] = None,
 ) -> None:
     """Freeze a month into fato_faturamento_historico, for good."""
-    from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.catalog.home import open_home
     from lavoro_lake.pipeline.closing import close_month, days_of, frozen_tables
-    from lavoro_lake.pipeline.lake import Lake, Run
+    from lavoro_lake.pipeline.lake import Run
 
-    lake = Lake(Catalog(open_home()))
+    lake = open_lake()
     print("\n".join(close_month(Run(lake, "close"), month, company)))
     if not load(lake.catalog, frozen_tables(lake.catalog), days_of(lake, month)):
         raise typer.Exit(1)

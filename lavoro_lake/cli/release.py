@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lavoro_lake.cli.arguments import Last, days_between
+from lavoro_lake.cli.lake import open_lake
 from lavoro_lake.model.days import describe
 from lavoro_lake.model.errors import UsageError
 
@@ -30,21 +31,19 @@ def release(
     ] = None,
 ) -> None:
     """Publish a held day and what depends on it, or accept a flagged one."""
-    from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.catalog.home import open_home
     from lavoro_lake.orchestration.launching import launch_job
     from lavoro_lake.orchestration.releasing import RELEASE_JOB, RELEASE_OP, ReleaseConfig
-    from lavoro_lake.pipeline.lake import Lake
     from lavoro_lake.pipeline.releasing import plan_releases
     from lavoro_lake.pipeline.summary import summarise
 
-    catalog = Catalog(open_home())
-    days = days_between(day, last, catalog.home.settings)
+    lake = open_lake()
+    days = days_between(day, last, lake.settings)
     by = by or _login()
     # Planned here too, so that a mistake is told at once and leaves no failed run behind.
-    plan = plan_releases(Lake(catalog), table, days, by=by, reason=reason, new_normal=new_normal)
+    plan = plan_releases(lake, table, days, by=by, reason=reason, new_normal=new_normal)
     for held, releases in plan.items():
-        print(f"Releasing {held.id} {describe(each.day for each in releases)}.", file=sys.stderr)
+        verb = "Already released:" if all(each.run_id for each in releases) else "Releasing"
+        print(f"{verb} {held.id} {describe({each.day for each in releases})}.", file=sys.stderr)
 
     def report(attempts: Sequence["Attempt"]) -> None:
         print(*summarise(attempts), sep="\n", file=sys.stderr)
@@ -52,7 +51,7 @@ def release(
     config = ReleaseConfig(
         table=table, day=str(days[0]), to=str(days[-1]), by=by, reason=reason, new_normal=new_normal
     )
-    if failure := launch_job(catalog, RELEASE_JOB, {RELEASE_OP: config}, report):
+    if failure := launch_job(lake.catalog, RELEASE_JOB, {RELEASE_OP: config}, report):
         print(f"Not everything was published:\n{failure}", file=sys.stderr)
         print("`lavoro status` gives the next steps.", file=sys.stderr)
         raise typer.Exit(1)

@@ -9,6 +9,7 @@ from lavoro_lake.orchestration import (
     dashboards,
     health,
     liveness,
+    rebuilding,
     reconciliation,
     releasing,
     watching,
@@ -37,6 +38,7 @@ def assemble(catalog: Catalog, listener: Listener | None = None) -> dg.Definitio
     return dg.Definitions.merge(
         loading,
         releasing.definitions(catalog, listener),
+        rebuilding.definitions(catalog, listener),
         reconciliation.definitions(catalog),
         watching.definitions(catalog),
         dashboards.definitions(catalog),

@@ -12,15 +12,16 @@ from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.model.days import ONE_DAY, describe, now, span
 from lavoro_lake.model.errors import LakeError, UsageError
 from lavoro_lake.model.kinds import Frozen
-from lavoro_lake.model.table import AnyTable, Reading
+from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline.freezing import totals_of
 from lavoro_lake.pipeline.inputs import resolve
+from lavoro_lake.pipeline.journaling import require_writable
 from lavoro_lake.pipeline.lake import Lake, Run
 from lavoro_lake.pipeline.planner import Planner
 from lavoro_lake.pipeline.publishing import Transaction
 from lavoro_lake.records.attempt import State
 from lavoro_lake.records.closes import Close, closes_in_force, month_of, record_close
-from lavoro_lake.records.differences import Kind, read_differences
+from lavoro_lake.records.differences import open_differences
 from lavoro_lake.records.ledger import Tally
 
 
@@ -46,7 +47,7 @@ def close_month(run: Run, month: str, company: str | None) -> list[str]:
     lake = run.lake
     days = days_of(lake, month)
     feeding = {
-        table: sorted({t.company.name for t in _daily_upstream(table) if t.company})
+        table: sorted({t.company.name for t in table.daily_lineage if t.company})
         for table in frozen_tables(lake.catalog)
     }
     known = sorted(set(chain(*feeding.values())))
@@ -54,6 +55,7 @@ def close_month(run: Run, month: str, company: str | None) -> list[str]:
         raise UsageError("This lake has nothing to close: none of its companies has billing.")
     if company and company.lower() not in known:
         raise UsageError(f"{company} has nothing to close. Choose one of {', '.join(known)}.")
+    require_writable(lake, lake.catalog.with_upstream(feeding))
     said = []
     for table, names in feeding.items():
         chosen = [name for name in names if not company or name == company.lower()]
@@ -73,7 +75,8 @@ def close_month(run: Run, month: str, company: str | None) -> list[str]:
 
 def _freeze(run: Run, table: AnyTable, days: Sequence[date], companies: Sequence[str]) -> None:
     lake, month = run.lake, month_of(days[0])
-    upstream = [t for t in _daily_upstream(table) if not t.company or t.company.name in companies]
+    lineage = lake.catalog.ordered(table.daily_lineage - {table})
+    upstream = [t for t in lineage if not t.company or t.company.name in companies]
     with lake.warehouse.writer(table.id) as session:
         transaction = Transaction(run, session, table, now())
         related = {t.id for own in upstream for t in (own, *(r.table for r in own.inputs))}
@@ -115,16 +118,10 @@ def _freeze(run: Run, table: AnyTable, days: Sequence[date], companies: Sequence
             month=month,
             closed_at=now(),
             file=file,
-            columns=tuple(columns),
+            columns={name: column.type for name, column in table.columns.items()},
             totals={c: {d: totals[c, d] for d in days if (c, d) in totals} for c in companies},
         )
         record_close(lake.bronze, table.id, close)
-
-
-def _daily_upstream(table: AnyTable) -> list[AnyTable]:
-    """List the tables that a day's rows pass through, the source first."""
-    daily = [read.table for read in table.inputs if read.reading is not Reading.LOOKUP]
-    return list(dict.fromkeys(t for own in daily for t in (*_daily_upstream(own), own)))
 
 
 def _faults(
@@ -156,9 +153,9 @@ def _unrepaired(
 ) -> Iterator[str]:
     """A close is for good, so it waits for the reload of a day known to differ from its source."""
     ids = [table.id for table in tables]
-    found = read_differences(transaction.control, transaction.session, ids, days, open_only=True)
+    found = open_differences(transaction.control, transaction.session, ids)
     for table in ids:
-        if when := {d.day for d in found if d.table == table and d.kind is not Kind.NOT_LOADED}:
+        if when := {d.day for d in found if d.table == table and d.day in days}:
             yield f"  {table} {describe(when)}: differs from its source; load it again"
 
 

@@ -17,7 +17,7 @@ from lavoro_lake.quality.rule_pass import Judged
 from lavoro_lake.quality.rules import DUPLICATE
 from lavoro_lake.records.attempt import Attempt
 from lavoro_lake.records.ledger import Tally
-from lavoro_lake.warehouse.interface import Replace, require_types
+from lavoro_lake.warehouse.interface import Replace
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,6 @@ def elect(transaction: Transaction, staged: Judged, days: Sequence[date]) -> Ele
         return Election(judged)
     schema = schema_of(transaction.lake, table)
     losers = companion(schema, "duplicatas", f"Linhas de {table.id.name} vencidas por outro dia.")
-    require_types(session, losers)
     session.ensure_table(losers)
     scope = {
         "judged": judged,

@@ -1,12 +1,13 @@
 """Publishes a frozen table from the closes on record, and reports what has changed since."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from itertools import groupby
 from typing import Any
 
+from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline import storage
 from lavoro_lake.pipeline.inputs import resolve
@@ -26,6 +27,15 @@ CHECKS = {
 }
 
 
+@dataclass(frozen=True)
+class _Part:
+    """What is taken from one close's file."""
+
+    close: Close
+    companies: set[str] = field(default_factory=set)
+    days: set[date] = field(default_factory=set)
+
+
 def publish_frozen(run: Run, table: AnyTable, days: Sequence[date]) -> Iterator[list[Attempt]]:
     for _, month in groupby(days, month_of):
         yield publish(run, table, list(month), _build)
@@ -37,6 +47,22 @@ def totals_of(transaction: Transaction, rows: Sql) -> dict[tuple[str, date], Tal
         (row["company"].lower(), row["_day"]): Tally(row["total"], Tally().amount + row["amount"])
         for row in transaction.session.rows(query)
     }
+
+
+def frozen_rows(transaction: Transaction, published: Mapping[date, Attempt]) -> Sql | None:
+    """Give the rows of the closes that these versions showed, as far as their files remain."""
+    store, table = transaction.lake.bronze, transaction.table
+    in_force, shown = closes_in_force(store, table.id), []
+    for day, attempt in published.items():
+        for company, close in in_force.get(month_of(day), {}).items():
+            if attempt.extracted_at and close.closed_at <= attempt.extracted_at:
+                shown.append((company, close, day))
+    parts = [
+        part
+        for part in _parts(shown)
+        if store.filesystem.isfile(store.path(table.id, part.close.file))
+    ]
+    return _stage(transaction, parts) if parts else None
 
 
 def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
@@ -51,7 +77,7 @@ def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
     closes = closes_in_force(lake.bronze, table.id).get(month_of(days[0]))
     if not closes:
         return transaction.commit(blank)
-    frozen = _stage(transaction, closes, days)
+    frozen = _stage(transaction, _parts((*pair, d) for pair in closes.items() for d in days))
     stored = totals_of(transaction, frozen)
     changes = _close_checks(transaction, planner, closes, frozen, days)
     attempts = []
@@ -69,7 +95,7 @@ def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
             replace(
                 attempt,
                 state=State.PUBLISHED if intact else State.HELD,
-                message="" if intact else summary,
+                message=_later_columns(table, closes) if intact else summary,
                 ledger=Ledger(source=recorded, valid=found),
                 checks=(Check(LEDGER, intact, summary), *changes.get(day, ())),
                 extracted_at=max(close.closed_at for close in closes.values()),
@@ -83,22 +109,32 @@ def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
     return transaction.commit(attempts, storage.replacements(transaction, select, good))
 
 
-def _stage(transaction: Transaction, closes: Mapping[str, Close], days: Sequence[date]) -> Sql:
+def _parts(wanted: Iterable[tuple[str, Close, date]]) -> list[_Part]:
+    parts: dict[str, _Part] = {}
+    for company, close, day in wanted:
+        part = parts.setdefault(close.file, _Part(close))
+        part.companies.add(company)
+        part.days.add(day)
+    return list(parts.values())
+
+
+def _stage(transaction: Transaction, parts: Sequence[_Part]) -> Sql:
     store, table = transaction.lake.bronze, transaction.table
-    parts = [
-        {
-            "close": close,
-            "companies": [name for name, own in closes.items() if own.file == file],
-            "file": transaction.session.stage_parquet(
-                store.filesystem, [store.path(table.id, file)]
-            ),
-        }
-        for file, close in {close.file: close for close in closes.values()}.items()
-    ]
+    files = {}
+    for part in parts:
+        path = store.path(table.id, part.close.file)
+        if not store.filesystem.isfile(path):
+            raise LakeError(f"{path}, the close of {part.close.month}, is missing. Restore it.")
+        files[part.close.file] = transaction.session.stage_parquet(store.filesystem, [path])
     types = {name: column.type for name, column in table.columns.items()}
     return transaction.control.sql(
-        "frozen_rows", parts=parts, types=types, day=table.day_column, days=days
+        "frozen_rows", parts=parts, files=files, types=types, day=table.day_column
     )
+
+
+def _later_columns(table: AnyTable, closes: Mapping[str, Close]) -> str:
+    later = [name for name in table.columns if any(name not in c.columns for c in closes.values())]
+    return f"Declared after the close, and so empty in it: {', '.join(later)}." if later else ""
 
 
 def _close_checks(

@@ -47,7 +47,7 @@ def _union(
     types = {name: column.type for name, column in shape.shown_columns.items()}
     parts = [
         {
-            "relation": transaction.lake.relation(table),
+            "relation": transaction.stand_ins.get(table, transaction.lake.relation(table)),
             "values": _values(transaction, table, types),
             "day": table.day_column,
             **limits(table),

@@ -10,6 +10,8 @@ from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline.lake import Lake
 from lavoro_lake.records.control_schemas import declared
 from lavoro_lake.records.journal import Commit, Journal, Records
+from lavoro_lake.records.table_rows import table_of
+from lavoro_lake.sources.places import open_place
 from lavoro_lake.warehouse.interface import Append, Replace, Session
 
 log = logging.getLogger(__name__)
@@ -26,11 +28,15 @@ class LostWarehouseError(LakeError):
 
 
 def require_writable(lake: Lake, tables: Iterable[AnyTable]) -> None:
-    """Refuse to start on a lake that a newer version has taken over, or on a lost warehouse."""
-    for place in (lake.place("."), lake.place(lake.home.target.bronze)):
+    claim(lake)
+    require_not_lost(lake, tables)
+
+
+def claim(lake: Lake) -> None:
+    """Mark the lake's format, unless a newer version has taken it over since this one started."""
+    for place in (open_place(str(lake.home.path)), lake.place(lake.home.target.bronze)):
         if not require_known_format(place):
             stamp(place)
-    require_not_lost(lake, tables)
 
 
 def require_not_lost(lake: Lake, tables: Iterable[AnyTable]) -> None:
@@ -76,7 +82,7 @@ def _lost(lake: Lake, session: Session, tables: Collection[TableId]) -> list[Tab
 def _commits(lake: Lake, session: Session, tables: Collection[TableId]) -> dict[TableId, int]:
     exists = tables and lake.control.exists(session)
     rows = session.rows(lake.control.sql("commits", tables=list(tables))) if exists else []
-    found = {(row["camada"], row["projeto"], row["tabela"]): row["commits"] for row in rows}
+    found = {table_of(row): row["commits"] for row in rows}
     return {table: found.get(table, 0) for table in tables}
 
 

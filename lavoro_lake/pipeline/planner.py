@@ -16,6 +16,7 @@ from lavoro_lake.model.sources import Source
 from lavoro_lake.model.table import AnyTable, Input, Reading
 from lavoro_lake.pipeline.timeline import Timeline
 from lavoro_lake.records.attempt import Attempt, DayState, State, States
+from lavoro_lake.records.shapes import CONTRACT, shape_of
 from lavoro_lake.records.states import Outline, outlines_of
 
 Work = Mapping[AnyTable, set[date]]
@@ -71,7 +72,7 @@ class Planner:
 
     def versions(self, table: AnyTable, day: date) -> dict[str, str]:
         """Describe what a day would be built from. It is stale once this changes."""
-        found = {}
+        found = {} if table.id.layer is Layer.BRONZE else {CONTRACT: shape_of(table).digest}
         for name, timeline, reading in self._read_by(table):
             if version := timeline.version(reading, day):
                 found[name] = version
@@ -117,7 +118,7 @@ class Planner:
 
     def outdated_by(self, table: AnyTable, inputs: Collection[AnyTable]) -> set[date]:
         """Find the days that were built, and are stale for a change in one of these inputs."""
-        names = [_name_of(read) for read in table.inputs if read.table in inputs]
+        names = [input_name(read) for read in table.inputs if read.table in inputs]
         outlines = self.outlines(table)
 
         def has_changed(day: date) -> bool:
@@ -207,11 +208,13 @@ class Planner:
     def _read_by(self, table: AnyTable) -> list[tuple[str, Timeline, Reading]]:
         if table not in self._reads:
             reads = table.inputs
-            self._reads[table] = [(_name_of(r), self._timeline(r.table), r.reading) for r in reads]
+            self._reads[table] = [
+                (input_name(r), self._timeline(r.table), r.reading) for r in reads
+            ]
         return self._reads[table]
 
 
-def _name_of(read: Input) -> str:
+def input_name(read: Input) -> str:
     """Name an input as an attempt records it."""
     name = str(read.table.id)
     return name if read.reading is Reading.SAME_DAY else f"{name} {read.reading}"

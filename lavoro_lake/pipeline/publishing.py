@@ -11,6 +11,7 @@ from lavoro_lake.model.days import now
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.kinds import Dimension
 from lavoro_lake.model.table import AnyTable, Reading
+from lavoro_lake.pipeline.journaling import keep_commit, require_in_step
 from lavoro_lake.pipeline.lake import Run
 from lavoro_lake.pipeline.planner import Planner
 from lavoro_lake.quality import presence
@@ -19,6 +20,7 @@ from lavoro_lake.records.attempt import Attempt, State
 from lavoro_lake.records.control import row_of
 from lavoro_lake.records.manifest import new_id
 from lavoro_lake.warehouse.interface import Append, BadValueError, ConflictError, Replace, Session
+from lavoro_lake.warehouse.quoting import Sql
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +36,8 @@ class Transaction:
         self.control = run.lake.control
         self.started_at = started_at
         self.id = new_id(started_at)
+        # Rows to read in place of an input's own, when a rebuild makes an earlier version.
+        self.stand_ins: dict[AnyTable, Sql] = {}
         self.control.ensure(session)
         self._related = list(dict.fromkeys([table.id, *(r.table.id for r in table.inputs)]))
         query = self.control.sql("position", table=table.id, tables=self._related)
@@ -43,6 +47,11 @@ class Transaction:
     def sequence(self) -> int:
         """Give the place that the commit will take among the table's."""
         return int(self._position["sequence"]) + 1
+
+    @property
+    def guard(self) -> Sql:
+        """Give the query that is true while nobody has committed to the table or its inputs."""
+        return self.control.sql("guard", tables=self._related, records=self._position["records"])
 
     def planner(self, days: Collection[date] | None = None, *, checks: bool = False) -> Planner:
         """Read the records that building these days needs; with no days, all of them."""
@@ -94,8 +103,9 @@ class Transaction:
         records = self.control.append(
             self.session, "execucao", (row_of(a) | shared for a in attempts)
         )
-        guard = self.control.sql("guard", tables=self._related, records=self._position["records"])
-        self.session.commit([*changes, records], guard)
+        require_in_step(self.lake, self.session, self.table.id, self.sequence - 1)
+        self.session.commit([*changes, records], self.guard)
+        keep_commit(self.lake, self.table.id, self.sequence, [*changes, records])
         for warning in sorted(self.session.warnings):
             log.warning("%s: %s", self.table.id, warning)
         return attempts

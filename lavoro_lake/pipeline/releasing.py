@@ -1,22 +1,23 @@
 """Releases held days: finds where the hold lies, records who accepted it, and publishes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
 
 from lavoro_lake.model.days import describe, now
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.naming import Layer
-from lavoro_lake.model.table import AnyTable, Reading
+from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline.bronze import publish_intake
 from lavoro_lake.pipeline.holds import can_be_released, loads_behind, release_command
 from lavoro_lake.pipeline.intake import Intake
+from lavoro_lake.pipeline.journaling import require_not_lost, require_writable
 from lavoro_lake.pipeline.lake import Lake, Run
 from lavoro_lake.pipeline.planner import Planner
 from lavoro_lake.pipeline.runner import run_tables
 from lavoro_lake.quality.privacy import scrub
 from lavoro_lake.quality.volume.check import VOLUME
 from lavoro_lake.records.attempt import Attempt, State, States
-from lavoro_lake.records.verdicts import Release, record_decision
+from lavoro_lake.records.verdicts import Release, missing_from_ctl, read_releases, record_release
 
 Releases = Mapping[AnyTable, Sequence[Release]]
 
@@ -27,9 +28,12 @@ def plan_releases(
     """Say what releasing these days of a table means. Raises UsageError if it cannot be done."""
     if not reason.strip() or not by.strip():
         raise UsageError("A release records who and why. Give your name and a reason.")
+    require_not_lost(lake, _feeding(lake, lake.catalog.named(name)))
     states = lake.states()
     planner = Planner(lake.settings, states)
     doubted = _doubted(lake, name, days, states)
+    if not doubted:
+        return _already_released(lake, name, days, states)
     for table, attempts in doubted.items():
         _require_releasable(table, attempts, planner)
     if new_normal and not any(VOLUME in _doubts(a) for each in doubted.values() for a in each):
@@ -55,37 +59,51 @@ def plan_releases(
 def apply_releases(run: Run, releases: Releases) -> Iterator[list[Attempt]]:
     """Record them, then publish their days and all that depends on them. No source is read."""
     lake = run.lake
+    require_writable(lake, lake.catalog.with_downstream(releases))
     for table, own in releases.items():
         _record(run, table, own)
     released = {release.day for own in releases.values() for release in own}
     for table in lake.catalog.with_downstream(releases):
-        own = releases.get(table, [])
-        days = {release.day for release in own}
+        days = _still_doubted(lake, table, releases.get(table, []))
         if table.id.layer is Layer.BRONZE:
-            yield publish_intake(run, table, Intake(sorted(days)))
-            continue
-        with lake.warehouse.reader() as session:
-            states = lake.control.states(session, {table.id, *(r.table.id for r in table.inputs)})
-        known = states.get(table.id, {})
-        stale = Planner(lake.settings, states).stale([table]).get(table, set())
-        days |= {day for day in stale if day in known or day in released}
-        if any(release.new_normal for release in own):
-            # The later days were flagged against the old level.
-            first = min(release.day for release in own)
-            days |= {d for d, state in known.items() if d > first and VOLUME in _doubts(state.last)}
-        if days:
+            yield from [publish_intake(run, table, Intake(sorted(days)))] if days else []
+        elif days := days | behind(lake, table, released):
             yield from run_tables(run, [table], sorted(days))
 
 
+def behind(lake: Lake, table: AnyTable, new: Collection[date]) -> set[date]:
+    """Find the table's stale days, among those that it has had before and the `new` ones."""
+    with lake.warehouse.reader() as session:
+        states = lake.control.states(session, {table.id, *(r.table.id for r in table.inputs)})
+    stale = Planner(lake.settings, states).stale([table]).get(table, set())
+    return {day for day in stale if day in states.get(table.id, {}) or day in new}
+
+
+def _still_doubted(lake: Lake, table: AnyTable, releases: Sequence[Release]) -> set[date]:
+    if not releases:
+        return set()
+    with lake.warehouse.reader() as session:
+        known = lake.control.states(session, [table.id]).get(table.id, {})
+    days = {release.day for release in releases if _doubts(known[release.day].last)}
+    if any(release.new_normal for release in releases):
+        # The later days were flagged against the old level.
+        first = min(release.day for release in releases)
+        days |= {d for d, state in known.items() if d > first and VOLUME in _doubts(state.last)}
+    return days
+
+
 def _record(run: Run, table: AnyTable, releases: Sequence[Release]) -> None:
+    """Write what is not written yet, so that an interrupted release can be run again."""
     lake = run.lake
+    kept = {release.scope for release in read_releases(lake.bronze, table.id)}
+    new = [r.model_copy(update={"run_id": run.id}) for r in releases if r.scope not in kept]
     with lake.warehouse.writer(table.id) as session:
         lake.control.ensure(session)
-        rows = (release.row(table.id) | {"run_id": run.id} for release in releases)
         # In ctl first: a release must never take effect without showing there.
-        session.commit([lake.control.append(session, "liberacoes", rows)], "SELECT TRUE")
-    for release in releases:
-        record_decision(lake.bronze, table.id, release)
+        if rows := missing_from_ctl(lake.control, session, table.id, new):
+            session.commit([lake.control.append(session, "liberacoes", rows)], "SELECT TRUE")
+    for release in new:
+        record_release(lake.bronze, table.id, release)
 
 
 def _doubts(attempt: Attempt) -> tuple[str, ...]:
@@ -98,7 +116,7 @@ def _doubted(
 ) -> dict[AnyTable, list[Attempt]]:
     """Find the days to release: in the named table, or wherever in its lineage they are held."""
     named = lake.catalog.named(name)
-    upstream, downstream = _feeding(lake, named), lake.catalog.with_downstream(named)
+    upstream = _feeding(lake, named)
 
     def among(tables: Sequence[AnyTable], *, held: bool) -> dict[AnyTable, list[Attempt]]:
         found = {}
@@ -109,7 +127,7 @@ def _doubted(
                 found[table] = doubted
         return found
 
-    same_company = [t for t in downstream if t.company and t.company is named[0].company]
+    same_company = _of_same_company(lake, named)
     found = (
         among(named, held=True)
         or among(upstream, held=True)
@@ -119,24 +137,45 @@ def _doubted(
     )
     # One reason cannot speak for two companies, nor for two subjects.
     subjects = {_subject(lake, table) for table in found}
-    if len(subjects) == 1:
-        return found
-    cause = f"{name} is neither held nor flagged on {describe(days)}."
-    if found:
+    if len(subjects) > 1:
         cause = f"{name} depends on several tables in doubt on {describe(days)}."
-    elsewhere = found or among(downstream, held=True)
-    commands = [release_command(table, [a.day for a in own]) for table, own in elsewhere.items()]
+        raise _refusal(cause, {table: [a.day for a in own] for table, own in found.items()})
+    return found
+
+
+def _already_released(lake: Lake, name: str, days: Sequence[date], states: States) -> Releases:
+    """Find the releases in force, whose publishing may have been interrupted."""
+    named = lake.catalog.named(name)
+    found: dict[AnyTable, list[Release]] = {}
+    for table in lake.catalog.ordered([*_feeding(lake, named), *_of_same_company(lake, named)]):
+        for release in read_releases(lake.bronze, table.id, days):
+            state = states.get(table.id, {}).get(release.day)
+            if state and release.loads == loads_behind(table, state.last, states):
+                found.setdefault(table, []).append(release)
+    if found:
+        return found
+    held = {
+        table: [d for d in days if d in known and any(c.holds for c in known[d].last.checks)]
+        for table in lake.catalog.with_downstream(named)
+        if (known := states.get(table.id))
+    }
+    raise _refusal(f"{name} is neither held nor flagged on {describe(days)}.", held)
+
+
+def _refusal(cause: str, held: Mapping[AnyTable, Sequence[date]]) -> UsageError:
+    commands = [release_command(table, days) for table, days in held.items() if days]
     remedy = "\n  ".join(["To release each:", *commands])
-    raise UsageError(f"{cause} {remedy if commands else '`lavoro status` lists what is.'}")
+    return UsageError(f"{cause} {remedy if commands else '`lavoro status` lists what is.'}")
+
+
+def _of_same_company(lake: Lake, named: Sequence[AnyTable]) -> list[AnyTable]:
+    downstream = lake.catalog.with_downstream(named)
+    return [table for table in downstream if table.company and table.company is named[0].company]
 
 
 def _feeding(lake: Lake, tables: Sequence[AnyTable]) -> list[AnyTable]:
     """List the tables with those whose holds they inherit, which a lookup's they do not."""
-    chosen = set(tables)
-    for table in reversed(list(lake.catalog.tables.values())):
-        if table in chosen:
-            chosen.update(r.table for r in table.inputs if r.reading is not Reading.LOOKUP)
-    return lake.catalog.ordered(chosen)
+    return lake.catalog.ordered(each for table in tables for each in table.daily_lineage)
 
 
 def _subject(lake: Lake, table: AnyTable) -> AnyTable:

@@ -11,6 +11,7 @@ from lavoro_lake.model.table import AnyTable, Reading
 from lavoro_lake.pipeline.bronze import publish_intake
 from lavoro_lake.pipeline.extracting import extract_days, take_snapshots
 from lavoro_lake.pipeline.freezing import publish_frozen
+from lavoro_lake.pipeline.journaling import require_writable
 from lavoro_lake.pipeline.lake import Lake, Run
 from lavoro_lake.pipeline.planner import Planner
 from lavoro_lake.pipeline.publishing import Transaction, publish
@@ -29,6 +30,7 @@ def run_tables(
     """
     lake = run.lake
     chosen = lake.catalog.ordered(tables)
+    require_writable(lake, chosen)
     before = _planner(lake, chosen)
     wanted = _with_history(lake, before, chosen, days)
     touched: dict[AnyTable, set[date]] = {}

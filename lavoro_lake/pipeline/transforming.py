@@ -7,6 +7,7 @@ from datetime import date, datetime
 from functools import partial
 
 from lavoro_lake.model.anomalies import NOT_DATA, WHOLE_ROW
+from lavoro_lake.model.days import now
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.table import AnyTable, Reading
 from lavoro_lake.model.transforms import Silver
@@ -14,7 +15,7 @@ from lavoro_lake.pipeline import balancing, storage
 from lavoro_lake.pipeline.election import Election, elect
 from lavoro_lake.pipeline.holds import Holds
 from lavoro_lake.pipeline.inputs import resolve
-from lavoro_lake.pipeline.lake import Run
+from lavoro_lake.pipeline.lake import Lake, Run
 from lavoro_lake.pipeline.measuring import Measuring
 from lavoro_lake.pipeline.planner import Gate, Planner
 from lavoro_lake.pipeline.publishing import TooLargeError, Transaction, publish
@@ -38,7 +39,8 @@ def transform(run: Run, table: AnyTable, days: Sequence[date]) -> Iterator[list[
 def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
     table = transaction.table
     planner = transaction.planner(days)
-    if len(parts := _parts(transaction, planner, days)) > 1:
+    rows = {day: _rows_read(table, day, planner) for day in days}
+    if len(parts := divided(transaction.lake, table, rows)) > 1:
         raise TooLargeError(parts)
     gates = {day: planner.gate(table, day) for day in days}
     attempts = {day: _gated(table, day, gate, planner) for day, gate in gates.items()}
@@ -47,7 +49,7 @@ def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
         return transaction.commit(list(attempts.values()))
     rules = rules_of(table, transaction.lake.home.environment)
     extracted_at = {day: attempts[day].extracted_at for day in ready}
-    judged = _stage(transaction, planner, rules, extracted_at)
+    judged = stage_days(transaction, planner, rules, extracted_at)
     balances = balancing.balance_checks(transaction, judged.relation, ready)
     for day, ruling in _rulings(transaction, judged, rules, extracted_at).items():
         checks = [ruling, *balances.get(day, [])]
@@ -62,6 +64,17 @@ def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
     election = Election(judged.relation)
     if silver and good:
         election = elect(transaction, judged, good)
+        if not election.restated.keys().isdisjoint(days):
+            # A day being held loses a key from its last good version. Its doubtful rows must not
+            # join that version, so the hold is committed first, on its own.
+            doubtful = {day: replace(attempt, version=None) for day, attempt in attempts.items()}
+            held = [day for day in days if day not in good]
+            offending = offences_of(transaction, Election(judged.relation), held)
+            first = transaction.commit(
+                [attempts[day] for day in held], [*measuring.changes(doubtful), offending]
+            )
+            anew = Transaction(transaction.run, transaction.session, table, now())
+            return [*first, *_build(anew, good)]
         attempts |= {day: election.applied(attempts[day]) for day in good}
     changes: list[Append | Replace] = [*election.changes, *measuring.changes(attempts)]
     if good:
@@ -69,24 +82,26 @@ def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
         select = transaction.control.sql("valid", judged=election.rows, **scope)
         changes += storage.replacements(transaction, select, [*good, *election.restated])
     if election.lost or any(group.tags for groups in judged.groups.values() for group in groups):
-        changes.append(_offences(transaction, election, ready))
+        changes.append(offences_of(transaction, election, ready))
     return transaction.commit([*attempts.values(), *election.attempts], changes)
 
 
-def _parts(transaction: Transaction, planner: Planner, days: Sequence[date]) -> list[list[date]]:
+def _rows_read(table: AnyTable, day: date, planner: Planner) -> int:
+    read = (planner.published(driver, day) for driver in table.driving)
+    return sum(attempt.ledger.valid.rows for attempt in read if attempt)
+
+
+def divided(lake: Lake, table: AnyTable, rows: Mapping[date, int]) -> list[list[date]]:
     """Divide the days so that memory does not grow with their rows. A day is never divided."""
-    table = transaction.table
-    room = transaction.lake.warehouse.cells_at_once / len(table.columns)
+    room = lake.warehouse.cells_at_once / len(table.columns)
     parts: list[list[date]] = [[]]
     held = 0
-    for day in days:
-        read = (planner.published(driver, day) for driver in table.driving)
-        rows = sum(attempt.ledger.valid.rows for attempt in read if attempt)
-        if held and held + rows > room:
+    for day, count in rows.items():
+        if held and held + count > room:
             parts.append([])
             held = 0
         parts[-1].append(day)
-        held += rows
+        held += count
     return parts
 
 
@@ -109,7 +124,7 @@ def _gated(table: AnyTable, day: date, gate: Gate, planner: Planner) -> Attempt:
     )
 
 
-def _stage(
+def stage_days(
     transaction: Transaction, planner: Planner, rules: Rules, extracted_at: _Instants
 ) -> Judged:
     lake, table, session = transaction.lake, transaction.table, transaction.session
@@ -212,7 +227,7 @@ def _version(transaction: Transaction, attempt: Attempt) -> str:
     return hashlib.sha256(repr(made_of).encode()).hexdigest()[:16]
 
 
-def _offences(transaction: Transaction, election: Election, days: Sequence[date]) -> Append:
+def offences_of(transaction: Transaction, election: Election, days: Sequence[date]) -> Append:
     table, control = transaction.table, transaction.control
     columns = list(TABLES["ocorrencias"][1])
     select = control.sql(

@@ -1,6 +1,7 @@
 """Month closes. Each is an immutable record beside bronze, with the rows that it froze."""
 
 from datetime import date, datetime
+from typing import Literal
 
 from lavoro_lake.model.naming import TableId
 from lavoro_lake.records.bronze_store import BronzeStore
@@ -9,10 +10,11 @@ from lavoro_lake.records.manifest import Stored
 
 
 class Close(Stored):
+    format_version: Literal[1] = 1
     month: str  # As 2026-01.
     closed_at: datetime
     file: str  # From the table's folder.
-    columns: tuple[str, ...]
+    columns: dict[str, str]  # Each one's type, as it was declared.
     totals: dict[str, dict[date, Tally]]  # By company, including those without rows.
 
     def total(self, company: str) -> Tally:

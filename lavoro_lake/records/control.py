@@ -13,6 +13,7 @@ from lavoro_lake.catalog.templates import Templates
 from lavoro_lake.model.naming import Environment, Relation, TableId, control_relation
 from lavoro_lake.records.attempt import Attempt, States
 from lavoro_lake.records.control_schemas import declared, schema_of
+from lavoro_lake.records.journal import Records
 from lavoro_lake.records.states import LEDGER_COLUMNS, states_of
 from lavoro_lake.sources.readings import ARROW_TYPES
 from lavoro_lake.warehouse.interface import Append, Session
@@ -71,9 +72,10 @@ class Control:
         """Stage rows for a ctl table, to be committed with whatever they describe."""
         types = schema_of(name, self.relation(name)).types
         schema = pa.schema({column: ARROW_TYPES[kind] for column, kind in types.items()})
-        staged = session.stage_rows(pa.Table.from_pylist(list(rows), schema))
+        rows = list(rows)
+        staged = session.stage_rows(pa.Table.from_pylist(rows, schema))
         select = self.sql("copy", source=staged, columns=list(types))
-        return Append(self.relation(name), list(types), select)
+        return Records(self.relation(name), list(types), select, rows)
 
 
 def row_of(attempt: Attempt) -> dict[str, Any]:

@@ -1,14 +1,17 @@
-"""Holds and releases, kept beside bronze: the rows alone cannot say when or why they were made."""
+"""Releases, kept beside bronze: the rows alone cannot say who accepted them, or why."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import date, datetime
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from lavoro_lake.model.naming import TableId
 from lavoro_lake.records.bronze_store import BronzeStore
+from lavoro_lake.records.control import Control
 from lavoro_lake.records.control_schemas import DAY_COLUMNS, Declared
 from lavoro_lake.records.ledger import Tally
 from lavoro_lake.records.manifest import Stored, new_id
+from lavoro_lake.records.table_rows import naming
+from lavoro_lake.warehouse.interface import Session
 
 TABLES: Declared = {
     "liberacoes": (
@@ -27,30 +30,26 @@ TABLES: Declared = {
 }
 
 
-class Decision(Stored):
+class Release(Stored):
     format_version: Literal[1] = 1
     day: date
     loads: tuple[str, ...]  # The bronze loads behind the day, in order of id.
     checks: tuple[str, ...]
     decided_at: datetime
-
-
-class Hold(Decision):
-    message: str
-    kept: tuple[str, ...] = ()  # In bronze, the loads that readers still see.
-
-
-class Release(Decision):
     by: str
     reason: str
     new_normal: bool = False
     source: Tally = Tally()  # What the loads brought, to know them if they are extracted again.
+    run_id: str | None = None
+
+    @property
+    def scope(self) -> tuple[object, ...]:
+        """Give what it accepts. To accept that a second time adds nothing."""
+        return self.day, " ".join(self.loads), " ".join(self.checks), self.new_normal
 
     def row(self, table: TableId) -> dict[str, Any]:
         return {
-            "camada": table.layer.value,
-            "projeto": table.project,
-            "tabela": table.name,
+            **naming(table),
             "data_particao": self.day,
             "liberada_por": self.by,
             "motivo": self.reason,
@@ -58,27 +57,34 @@ class Release(Decision):
             "verificacoes": " ".join(self.checks),
             "cargas": " ".join(self.loads),
             "liberada_em": self.decided_at,
+            "run_id": self.run_id,
         }
 
 
-_Kind = TypeVar("_Kind", bound=Decision)
+def record_release(store: BronzeStore, table: TableId, release: Release) -> None:
+    store.write_manifest(_folder(table), f"{release.day}_{new_id(release.decided_at)}", release)
 
 
-def record_decision(store: BronzeStore, table: TableId, decision: Decision) -> None:
-    stem = f"{decision.day}_{new_id(decision.decided_at)}"
-    store.write_manifest(_folder(table, type(decision)), stem, decision)
+def read_releases(
+    store: BronzeStore, table: TableId, days: Collection[date] | None = None
+) -> list[Release]:
+    """Read the releases of some days, or of all, oldest first."""
+    wanted = ("",) if days is None else tuple(map(str, days))
+    paths = [
+        p for p in store.manifest_paths(_folder(table)) if p.rpartition("/")[2].startswith(wanted)
+    ]
+    found = (store.read_manifest(Release, path) for path in paths)
+    return sorted(found, key=lambda release: release.decided_at)
 
 
-def read_decisions(
-    store: BronzeStore, table: TableId, kind: type[_Kind], days: Collection[date]
-) -> list[_Kind]:
-    """Read the days' holds or releases, oldest first."""
-    wanted = tuple(map(str, days))
-    paths = store.manifest_paths(_folder(table, kind))
-    found = [store.read_manifest(kind, p) for p in paths if p.rpartition("/")[2].startswith(wanted)]
-    return sorted(found, key=lambda decision: decision.decided_at)
+def missing_from_ctl(
+    control: Control, session: Session, table: TableId, releases: Iterable[Release]
+) -> list[dict[str, Any]]:
+    """Give the rows of the releases that ctl.liberacoes does not have yet."""
+    listed = {tuple(row.values()) for row in session.rows(control.sql("releases", table=table))}
+    return [release.row(table) for release in releases if release.scope not in listed]
 
 
-def _folder(table: TableId, kind: type[Decision]) -> TableId:
+def _folder(table: TableId) -> TableId:
     """Stay out of the table's own folder, where every manifest is a load's."""
-    return table._replace(name=f"_{kind.__name__.lower()}s/{table.name}")
+    return table._replace(name=f"_releases/{table.name}")

@@ -116,6 +116,16 @@ class _DuckDBSession(Session):
         self._create(schema.relation, f"CREATE OR REPLACE VIEW {view} AS {self._translate(select)}")
         self._finish(schema, "VIEW", select)
 
+    def drop(self, relation: Relation) -> None:
+        found = self._connection.execute(
+            "SELECT IF(table_type = 'VIEW', 'VIEW', 'TABLE') FROM information_schema.tables "
+            "WHERE table_schema = ? AND table_name = ?",
+            [relation.dataset, relation.name],
+        )
+        for (kind,) in found.fetchall():
+            self._execute(f"DROP {kind} {_name(relation)}")
+        self._columns.pop(relation, None)
+
     def stage(self, select: str) -> Relation:
         scratch = next(self._scratch)
         self._execute(f"CREATE TEMP TABLE {scratch.name} AS {self._translate(select)}")

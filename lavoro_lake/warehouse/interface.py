@@ -86,6 +86,10 @@ class Session(ABC):
     def ensure_view(self, schema: Schema, select: str) -> None: ...
 
     @abstractmethod
+    def drop(self, relation: Relation) -> None:
+        """Remove a table or view, if there is one."""
+
+    @abstractmethod
     def stage(self, select: str) -> Relation: ...
 
     @abstractmethod

@@ -91,7 +91,7 @@ def test_a_corrected_ledger_day_corrects_later_balances_and_a_new_erp_takes_over
     )
 
 
-def test_a_closed_month_stays_frozen_reports_changes_and_outlives_the_warehouse(lake):
+def test_a_closed_month_stays_frozen_and_reports_changes(lake):
     def close(month="2026-01", company=None):
         return close_month(Run(lake.open(), "test"), month, company)
 
@@ -136,11 +136,6 @@ def test_a_closed_month_stays_frozen_reports_changes_and_outlives_the_warehouse(
     ) in (status := lake.call("status").stdout)
     assert status.count("CHANGED") == 1
     assert all("already closed" in line for line in close())
-    assert lake.sql(frozen) == whole
-
-    for file in lake.path.glob("lake.duckdb*"):
-        file.unlink()
-    lake.load("fato_faturamento_historico", "2026-01-01", "2026-01-31", only=True)
     assert lake.sql(frozen) == whole
 
 

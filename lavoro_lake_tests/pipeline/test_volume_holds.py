@@ -17,6 +17,7 @@ from lavoro_lake.pipeline.lake import Run
 from lavoro_lake.pipeline.releasing import apply_releases, plan_releases
 from lavoro_lake.records.attempt import State
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
+from lavoro_lake_tests.upgrades.contents import rebuilt
 
 GOLD = "fato_vendas_diarias"
 FIRST, SHORT = date(2026, 7, 21), date(2026, 8, 19)
@@ -201,6 +202,7 @@ def test_a_wider_limit_or_a_declared_day_lets_the_day_pass(lake, settings):
 def test_a_hold_outlives_the_warehouse(lake):
     (warehouse,) = lake.path.rglob("*.duckdb")
     warehouse.unlink()
+    assert rebuilt(lake) == []
     assert lake.run(GOLD, SHORT)["silver", ORDERS, str(SHORT)].state is State.HELD
 
 

@@ -43,7 +43,8 @@ def test_files_in_a_bucket_reach_gold_through_bronze_in_a_bucket(lake, bucket):
     lake.load("fato_vendas_diarias", "2026-01-02")
     assert lake.sql(REVENUE) == [(Decimal("80.08"),)]
     first = {name: held for name, held in bucket.objects.items() if name.startswith("bronze/")}
-    assert sorted(name.rsplit(".")[-1] for name in first) == ["json"] * 4 + ["parquet"] * 4
+    loads = [name for name in first if "/load_date=" in name]
+    assert sorted(name.rsplit(".")[-1] for name in loads) == ["json"] * 4 + ["parquet"] * 4
 
     drop(bucket, "a.csv", 1001, "20.01")  # The same size: only its generation tells.
     lake.load("fato_vendas_diarias", "2026-01-02")

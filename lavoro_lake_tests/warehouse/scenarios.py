@@ -24,6 +24,7 @@ from lavoro_lake.pipeline.lake import Run
 from lavoro_lake.records import differences
 from lavoro_lake_tests.lakes import CASES, ORDERS
 from lavoro_lake_tests.pipeline.mini_erp import drop, mini
+from lavoro_lake_tests.upgrades.contents import lose_all_but_bronze, rebuilt
 
 SCENARIOS = []
 DAYS = [date(2026, 3, 2), date(2026, 3, 3)]
@@ -171,3 +172,21 @@ def a_month_that_is_closed_and_then_changes(lake):
     close_month(Run(lake.open(), "test"), "2026-01", None)
     drop(lake, "31;1;ANA;93")
     lake.load("fato_faturamento", "2026-01-31")
+
+
+@scenario
+def a_warehouse_that_is_lost_while_silver_is_behind(lake):
+    def send(price):
+        lake.drop_orders("a.csv", *[f"P-1;2026-01-05;SP;Bebidas;{price};1;pago"] * 2)
+
+    send(10)
+    lake.load(ORDERS, "2026-01-05")
+    next((lake.path / "bronze/bronze_operacoes_dev/_commits").rglob("*.json")).unlink()
+    earlier = set((lake.path / "bronze").rglob("*.parquet"))
+    send(20)
+    lake.load(f"bronze.{ORDERS}", "2026-01-05")
+    for file in set((lake.path / "bronze").rglob("*.parquet")) - earlier:
+        file.unlink()
+    lose_all_but_bronze(lake)
+    (fault,) = rebuilt(lake)[:1]
+    assert "missing or damaged" in fault

@@ -91,6 +91,7 @@ class Tables:
     def drop(self, relation: Relation) -> None:
         once: dict[str, Any] = self._connection.patience | {"retry": None}
         self._connection.client.delete_table(self.path(relation), not_found_ok=True, **once)
+        self._seen.pop(relation, None)
 
     def _fetch(self, relation: Relation) -> bigquery.Table:
         connection = self._connection

@@ -108,6 +108,11 @@ class _BigQuerySession(Session):
         with explained():
             self._tables.ensure_view(schema, select, lambda: self._query(statement))
 
+    def drop(self, relation: Relation) -> None:
+        self._owner()
+        with explained():
+            self._tables.drop(relation)
+
     def stage(self, select: str) -> Relation:
         with self._explained(select):
             scratch = self._new_scratch()

@@ -1,0 +1,248 @@
+"""Restores a warehouse from the bronze folder. No source is read.
+
+A table's records go back after its rows, so one that an interruption left half done still counts
+as lost. A day that comes out other than it was published is never passed off as that version.
+"""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import cache, partial
+
+from lavoro_lake.model.days import describe, now
+from lavoro_lake.model.errors import LakeError, UsageError, WarehouseError
+from lavoro_lake.model.kinds import View
+from lavoro_lake.model.naming import Layer
+from lavoro_lake.model.table import AnyTable
+from lavoro_lake.pipeline import storage
+from lavoro_lake.pipeline.bronze import publish_intake
+from lavoro_lake.pipeline.intake import Intake
+from lavoro_lake.pipeline.inventory import Inventory, differences, take_inventory, versions_of
+from lavoro_lake.pipeline.journaling import claim
+from lavoro_lake.pipeline.lake import Lake, Run
+from lavoro_lake.pipeline.migrating import refusal, require_closes_kept
+from lavoro_lake.pipeline.publishing import Transaction
+from lavoro_lake.pipeline.releasing import behind
+from lavoro_lake.pipeline.restoring import restore
+from lavoro_lake.pipeline.runner import run_tables
+from lavoro_lake.pipeline.summary import summarise
+from lavoro_lake.pipeline.transforming import divided
+from lavoro_lake.pipeline.warehouses import duckdb_path
+from lavoro_lake.records.attempt import Attempt, State
+from lavoro_lake.records.ledger import Ledger, Tally
+from lavoro_lake.records.verdicts import missing_from_ctl, read_releases
+from lavoro_lake.warehouse.interface import BadValueError
+
+log = logging.getLogger(__name__)
+
+NOT_RESTORED = (
+    "Not restored, as bronze does not hold them: past alerts (whatever is still wrong will alert "
+    "again), reconciliation's findings, and the offending rows of attempts that are not published."
+)
+
+
+def rebuild(run: Run, *, accept_changes: bool = False) -> Iterator[list[Attempt]]:
+    """Yield each restored table's days, then whatever had to be judged again.
+
+    With `accept_changes`, a table that cannot follow its contract is dropped and restored.
+    """
+    lake = run.lake
+    claim(lake)
+    changed = tables_to_discard(lake, accepted=accept_changes)
+    touched: dict[AnyTable, set[date]] = {table: set() for table in changed}
+    unpublished: dict[AnyTable, Intake] = {}
+    was_lost = has_anything = False
+    for table in lake.catalog.tables.values():
+        if table in changed:
+            _discard(run, table)
+        with lake.warehouse.reader() as session:
+            inventory = take_inventory(lake, session, table)
+        has_anything |= bool(inventory.published)
+        was_lost |= bool(inventory.commits)
+        if not inventory.is_whole:
+            touched[table] = _restore(run, table, inventory)
+            yield _standing(lake, table, inventory)
+        if intake := _unpublished(lake, table):
+            unpublished[table] = intake
+    if not touched and not unpublished:
+        _explain_idleness(lake, has_anything)
+        return
+    if changed:
+        # Other figures are what a new contract is for.
+        while run.faults:
+            log.warning(run.faults.pop(0))
+    judged = {table: days for table, days in touched.items() if days or table in changed}
+    for attempts in _judge_again(run, judged, unpublished):
+        run.faults += [str(line) for line in summarise(attempts) if line.state is State.FAILED]
+        yield attempts
+    if was_lost:
+        log.info(NOT_RESTORED)
+
+
+def tables_to_discard(lake: Lake, *, accepted: bool) -> list[AnyTable]:
+    """List those that cannot follow their contracts. Raises UsageError unless that is accepted."""
+    built = [table for table in lake.catalog.tables.values() if table.id.layer is not Layer.BRONZE]
+    for table in built:
+        require_closes_kept(lake, table)
+    try:
+        with lake.warehouse.reader() as session:
+            refused = {table: why for table in built if (why := refusal(lake, session, table))}
+    except WarehouseError as error:
+        if lake.warehouse.kind != "duckdb":
+            raise
+        remedy = f"If {duckdb_path(lake.home).name} is damaged, move it away and rebuild again."
+        raise WarehouseError(f"{error}\n{remedy}") from None
+    if refused and not accepted:
+        raise UsageError("\n".join(refused.values()))
+    return list(refused)
+
+
+def _discard(run: Run, table: AnyTable) -> None:
+    with run.lake.warehouse.writer(table.id) as session:
+        transaction = Transaction(run, session, table, now())
+        storage.require_buildable(transaction)
+        storage.discard(transaction)
+    log.info("%s: dropped, to be built under its new contract.", table.id)
+
+
+def _restore(run: Run, table: AnyTable, inventory: Inventory) -> set[date]:
+    """Give the days that could not be restored as they were."""
+    lake, size = run.lake, run.lake.settings.chunk_days
+    if inventory.is_gone and table.id.layer is not Layer.BRONZE:
+        with lake.warehouse.writer(table.id) as session:
+            transaction = Transaction(run, session, table, now())
+            storage.discard(transaction)
+            storage.create(transaction)
+    for start in range(0, len(inventory.days), size):
+        chunk = inventory.days[start : start + size]
+        rows = {day: inventory.published[day].ledger.source.rows for day in chunk}
+        for days in divided(lake, table, rows):
+            _restore_rows(run, table, inventory, days)
+    with lake.warehouse.writer(table.id) as session:
+        transaction = Transaction(run, session, table, now())
+        if differing := differences(lake, session, table, inventory.published):
+            session.commit(storage.emptying(transaction, list(differing)), transaction.guard)
+        _restore_records(transaction, inventory)
+        if differing:
+            _withdraw(Transaction(run, session, table, now()), inventory, differing)
+    return set(differing)
+
+
+def _restore_rows(run: Run, table: AnyTable, inventory: Inventory, days: Sequence[date]) -> None:
+    try:
+        with run.lake.warehouse.writer(table.id) as session:
+            restore(
+                Transaction(run, session, table, now()),
+                {day: inventory.published[day] for day in days},
+                cache(partial(versions_of, run.lake, session)),
+                inventory.unrecorded,
+            )
+    except BadValueError:
+        # The day with that value stays empty, and says why when it is judged again.
+        if middle := len(days) // 2:
+            _restore_rows(run, table, inventory, days[:middle])
+            _restore_rows(run, table, inventory, days[middle:])
+    except LakeError as error:
+        raise type(error)(
+            f"{table.id} could not be restored: {error}\nMend that, and run `lavoro rebuild` "
+            "again. It goes on from this table."
+        ) from None
+
+
+def _restore_records(transaction: Transaction, inventory: Inventory) -> None:
+    # Another rebuild may have put some back meanwhile.
+    commits = [commit for commit in inventory.commits if commit.sequence >= transaction.sequence]
+    if not commits:
+        return
+    names = sorted({name for commit in commits for name in commit.records})
+    records = {name: [row for commit in commits for row in commit.rows(name)] for name in names}
+    table, control, session = transaction.table, transaction.control, transaction.session
+    releases = read_releases(transaction.lake.bronze, table.id)
+    records["liberacoes"] = [*missing_from_ctl(control, session, table.id, releases)]
+    changes = [control.append(session, name, rows) for name, rows in records.items() if rows]
+    session.commit(changes, transaction.guard)
+
+
+def _withdraw(transaction: Transaction, inventory: Inventory, found: Mapping[date, Tally]) -> None:
+    """Record that these days now show nothing. One that was held stays so."""
+    table, attempts = transaction.table, []
+    states = transaction.control.states(transaction.session, [table.id], found, checks=True)
+    cause = "One of its bronze files is missing or damaged: restore it, and load the day again."
+    if table.id.layer is not Layer.BRONZE:
+        cause = "Its inputs, its template or its rules are not what they were."
+    for day in found:
+        message = f"Its published version could not be restored. {cause}"
+        attempt = Attempt(table.id, day, State.FAILED, message, Ledger(), version=transaction.id)
+        if (last := states[table.id][day].last).state is State.HELD:
+            attempt = replace(attempt, state=State.HELD, checks=last.checks)
+        attempts.append(attempt)
+    transaction.commit(attempts)
+    then = sum((inventory.published[day].ledger.valid for day in found), Tally())
+    again = sum(found.values(), Tally())
+    transaction.run.faults.append(
+        f"{table.id} {describe(found)}: not restored as published. It had {_words(then)}, and "
+        f"came out with {_words(again)}. {cause}"
+    )
+
+
+def _words(tally: Tally) -> str:
+    return f"{tally.rows:,} rows" + (f" worth {tally.amount:.2f}" if tally.amount else "")
+
+
+def _standing(lake: Lake, table: AnyTable, inventory: Inventory) -> list[Attempt]:
+    days = None if inventory.commits or inventory.is_gone else inventory.days
+    with lake.warehouse.reader() as session:
+        states = lake.control.states(session, [table.id], days, checks=True).get(table.id, {})
+    return [state.last for _, state in sorted(states.items())]
+
+
+def _unpublished(lake: Lake, table: AnyTable) -> Intake | None:
+    """Find the loads made after the table's last commit: a run was killed, or its records lost."""
+    if table.id.layer is not Layer.BRONZE:
+        return None
+    with lake.warehouse.reader() as session:
+        states = lake.control.states(session, [table.id]).get(table.id, {})
+    last = max((s.last.finished_at for s in states.values() if s.last.finished_at), default=None)
+    judged = {load for state in states.values() for load in state.last.inputs}
+    loads = [
+        load
+        for load in lake.bronze.loads(table.id)
+        if load.load_id not in judged and (not last or load.extracted_at > last)
+    ]
+    first, today = lake.settings.start_date, lake.today()
+    if days := {day for load in loads for day in load.covered if first <= day <= today}:
+        # As of the extraction, so that a day read before it ended is still loaded again.
+        return Intake(sorted(days), started_at=min(load.extracted_at for load in loads))
+    return None
+
+
+def _judge_again(
+    run: Run, judged: Mapping[AnyTable, set[date]], unpublished: Mapping[AnyTable, Intake]
+) -> Iterator[list[Attempt]]:
+    """Build as any run would the days that have no version to restore, and what reads them."""
+    new = {day for intake in unpublished.values() for day in intake.days}
+    for table in run.lake.catalog.with_downstream([*judged, *unpublished]):
+        if table in unpublished:
+            log.warning("%s: its newest loads have no verdict on record.", table.id)
+            yield publish_intake(run, table, unpublished[table])
+        elif days := behind(run.lake, table, new):
+            yield from run_tables(run, [table], sorted(days))
+        elif isinstance(table.declaration, View):
+            # What it selects from may have been dropped and made again.
+            with run.lake.warehouse.reader() as session:
+                known = run.lake.control.states(session, [table.id]).get(table.id, {})
+            yield from run_tables(run, [table], [max(known)]) if known else ()
+
+
+def _explain_idleness(lake: Lake, has_anything: bool) -> None:
+    if not has_anything:
+        raise UsageError(
+            f"There is nothing to rebuild from: {lake.place(lake.home.target.bronze)} holds "
+            f"nothing published in the environment {lake.home.environment}. Check LAVORO_ENV and "
+            "the `bronze` setting, or restore that folder from a backup."
+        )
+    log.info(
+        "The warehouse is not lost: each table adds up to what was published, and nothing was "
+        "changed. To build days under an edited template, use `lavoro run NAME --only`."
+    )

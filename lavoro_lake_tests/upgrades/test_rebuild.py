@@ -1,0 +1,198 @@
+"""A warehouse is lost after an eventful week, with the sources and the dropped files."""
+
+import shutil
+from unittest.mock import patch
+
+import duckdb
+import pytest
+
+from lavoro_lake.catalog.templates import SHIPPED
+from lavoro_lake.model.errors import LakeError, UsageError
+from lavoro_lake.orchestration.launching import open_instance
+from lavoro_lake.pipeline import rebuilding
+from lavoro_lake.records.attempt import State
+from lavoro_lake_tests.lakes import ORDERS, LakeFolder
+from lavoro_lake_tests.upgrades.contents import contents, differing, lose_all_but_bronze, rebuilt
+from lavoro_lake_tests.upgrades.incidents import eventful_week
+
+GOLD = "gold_operacoes_dev"
+DAILY = "fato_vendas_diarias"
+REVENUE = f"SELECT CAST(data_pedido AS STRING), receita FROM {GOLD}.{DAILY} ORDER BY 1"
+
+
+def copy(lake, folder):
+    return LakeFolder(shutil.copytree(lake.path, folder / "lake"))
+
+
+@pytest.fixture(scope="module")
+def week(tmp_path_factory):
+    return eventful_week(LakeFolder(tmp_path_factory.mktemp("week")))
+
+
+@pytest.fixture(scope="module")
+def restored(week, tmp_path_factory):
+    """Rebuilt in chunks other than those it was loaded in, and interrupted in mid-table."""
+    lake = copy(week, tmp_path_factory.mktemp("restored"))
+    lose_all_but_bronze(lake)
+    lake.write("lake.yaml", (lake.path / "lake.yaml").read_text() + "chunk_days: 6\n")
+    restore_records = rebuilding._restore_records
+
+    def interrupted(transaction, inventory):
+        if transaction.table.id.name == "a_mini_faturamento":
+            raise KeyboardInterrupt
+        restore_records(transaction, inventory)
+
+    with (
+        patch.object(rebuilding, "_restore_records", interrupted),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        rebuilt(lake)
+    with pytest.raises(LakeError, match="Run `lavoro rebuild`"):
+        lake.run("fato_faturamento", "2026-02-01")
+    lake.result = lake.call("rebuild")
+    return lake
+
+
+def test_every_table_and_record_is_as_it_was(week, restored):
+    assert restored.result.returncode == 0, restored.result.stderr
+    before = contents(week)
+    assert before["silver_operacoes_dev._a_mini_faturamento_duplicatas"]
+    assert differing(before, contents(restored)) == {}
+
+
+def test_each_day_shows_what_its_incident_left(restored):
+    billing = f"SELECT SUM(valor_total), MIN(situacao_publicacao) FROM {GOLD}.visao_faturamento"
+    assert restored.sql(f"{billing} GROUP BY data_emissao ORDER BY data_emissao") == [
+        (93 + 10, "PUBLICADA"),
+        (101 + 10, "PUBLICADA"),
+        (101 + 10, "RETIDA"),
+        (101, "PUBLICADA"),
+        (201 + 10, "PUBLICADA"),
+        (101 + 10, "RETIDA"),
+        (107 + 10, "PUBLICADA"),
+    ]
+    assert restored.sql(f"SELECT SUM(valor_total) FROM {GOLD}.fato_faturamento_historico") == [
+        (222,)
+    ]
+    assert restored.sql("SELECT tabela, liberada_por, motivo FROM ctl_dev.liberacoes") == [
+        ("b_mini_linhas", "ana", "Greve.")
+    ]
+
+
+def test_it_is_a_run_in_the_ui_that_says_what_is_held_and_what_is_not_restored(restored):
+    assert "a_mini_faturamento 2026-02-04: held. 33.3% of" in restored.result.stderr
+    assert "Not restored, as bronze does not hold them: past alerts" in restored.result.stderr
+    with open_instance(restored.open().catalog) as instance:
+        (run,) = instance.get_runs()
+    assert (run.job_name, run.is_success) == ("reconstruir", True)
+
+
+def test_a_warehouse_that_is_not_lost_is_left_alone(week, tmp_path, caplog):
+    lake = copy(week, tmp_path)
+    before = (lake.path / "lake.duckdb").read_bytes()
+    with caplog.at_level("INFO", "lavoro_lake"):
+        assert rebuilt(lake) == []
+    assert "The warehouse is not lost" in caplog.text
+    assert (lake.path / "lake.duckdb").read_bytes() == before
+
+
+def test_no_other_command_works_on_a_lost_warehouse(week, tmp_path):
+    lake = copy(week, tmp_path)
+    (lake.path / "lake.duckdb").unlink()
+    files = sorted((lake.path / "bronze").rglob("*"))
+    for command in (
+        ("run", "--from", "2026-02-01"),
+        ("release", "fato_faturamento", "2026-02-01", "--reason", "Greve."),
+        ("close", "2026-01"),
+    ):
+        result = lake.call(*command)
+        assert (result.returncode, "Run `lavoro rebuild`" in result.stderr) == (1, True), command
+    assert sorted((lake.path / "bronze").rglob("*")) == files
+
+
+def test_dropped_tables_and_deleted_rows_are_put_back(week, tmp_path):
+    lake = copy(week, tmp_path)
+    with duckdb.connect(lake.path / "lake.duckdb") as by_hand:
+        by_hand.execute(f"DROP TABLE {GOLD}.dim_2")
+        by_hand.execute(f"DELETE FROM {GOLD}.fato_faturamento WHERE valor_total = 200")
+    (refused,) = lake.run("dim_2", "2026-02-05", only=True).values()
+    assert "is gone from the warehouse. `lavoro rebuild`" in refused.message
+    assert rebuilt(lake) == []
+    assert set(differing(contents(week), contents(lake))) == {
+        "ctl_dev.execucao",
+        "ctl_dev.publicacao",
+    }
+
+
+@pytest.fixture(scope="module")
+def two_days(tmp_path_factory):
+    lake = LakeFolder(tmp_path_factory.mktemp("orders")).configure()
+    lake.drop_orders("5.csv", "P-1;2026-01-05;SP;Bebidas;10,00;1;pago")
+    lake.load(DAILY, "2026-01-05")
+    shutil.copy(lake.path / "lake.duckdb", lake.path / "backup")
+    lake.drop_orders("6.csv", "P-2;2026-01-06;SP;Bebidas;20,00;1;pago")
+    lake.load(DAILY, "2026-01-06")
+    return lake
+
+
+@pytest.fixture
+def orders(two_days, tmp_path):
+    lake = copy(two_days, tmp_path)
+    lose_all_but_bronze(lake)
+    return lake
+
+
+def test_an_old_copy_of_the_warehouse_is_brought_up_to_date(two_days, orders):
+    (orders.path / "backup").rename(orders.path / "lake.duckdb")
+    with pytest.raises(LakeError, match="is an old copy"):
+        orders.run(DAILY, "2026-01-05")
+    assert rebuilt(orders) == []
+    assert differing(contents(two_days), contents(orders)) == {}
+
+
+def test_a_day_that_comes_out_otherwise_is_reported_and_judged_again(orders):
+    shipped = (SHIPPED / f"gold/{DAILY}.sql").read_text(encoding="utf-8")
+    orders.write(f"sql/gold/{DAILY}.sql", f"SELECT * FROM (\n{shipped}\n) AS t WHERE receita < 15")
+    (fault,) = rebuilt(orders)
+    assert "2026-01-06: not restored as published. It had 1 rows worth 20.00, and came" in fault
+    assert orders.sql(REVENUE) == [("2026-01-05", 10)]
+    states = f"SELECT situacao, linhas FROM ctl_dev.publicacao WHERE tabela = '{DAILY}'"
+    assert orders.sql(f"{states} ORDER BY data_particao") == [("PUBLICADA", 1), ("RETIDA", 0)]
+
+
+def test_a_missing_bronze_file_costs_only_its_day_until_it_is_back(orders):
+    (load,) = (
+        x for x in (orders.path / "bronze").rglob("load_date=*/*.json") if "6.csv" in x.read_text()
+    )
+    away = load.with_suffix(".parquet").rename(orders.path / "away")
+    assert "missing or damaged" in rebuilt(orders)[0]
+    assert orders.sql(REVENUE) == [("2026-01-05", 10)]
+    away.rename(load.with_suffix(".parquet"))
+    orders.load(DAILY, "2026-01-06")
+    assert orders.sql(REVENUE) == [("2026-01-05", 10), ("2026-01-06", 20)]
+
+
+def test_loads_with_no_verdict_on_record_are_judged(orders):
+    for folder in list((orders.path / "bronze").rglob("_commits")):
+        shutil.rmtree(folder)
+    assert rebuilt(orders) == []
+    assert orders.sql(REVENUE) == [("2026-01-05", 10), ("2026-01-06", 20)]
+
+
+def test_a_commit_that_was_never_copied_is_copied_by_the_next(two_days, tmp_path):
+    lake = copy(two_days, tmp_path)
+    max((lake.path / "bronze/silver_operacoes_dev/_commits").rglob("*.json")).unlink()
+    (attempt,) = lake.run(f"silver.{ORDERS}", "2026-01-05", only=True).values()
+    assert attempt.state is State.PUBLISHED
+    before = contents(lake)
+    lose_all_but_bronze(lake)
+    assert rebuilt(lake) == []
+    assert differing(before, contents(lake)) == {}
+
+
+def test_a_damaged_file_and_an_empty_bronze_folder_are_explained(lake):
+    with pytest.raises(UsageError, match="nothing to rebuild from"):
+        rebuilt(lake)
+    lake.write("lake.duckdb", b"damaged" * 2000)
+    with pytest.raises(LakeError, match="move it away and rebuild again"):
+        rebuilt(lake)

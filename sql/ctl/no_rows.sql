@@ -1,0 +1,3 @@
+SELECT {{ columns | names }}
+FROM {{ relation }}
+WHERE FALSE

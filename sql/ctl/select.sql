@@ -1,2 +1,0 @@
-SELECT {{ columns | names }}
-FROM ({{ query }}) AS returned
