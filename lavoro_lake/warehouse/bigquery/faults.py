@@ -102,14 +102,15 @@ def explain(error: Exception) -> LakeError:
             return ConflictError(f"Other runs kept writing this table: {cause}. Run it again.")
     else:
         # The exception's own text starts with the request's address.
-        details = getattr(error, "errors", None) or [{}]
-        cause, passing = details[0].get("message") or str(error), is_passing(error)
+        cause, passing = _detail(error, "message") or str(error), is_passing(error)
     remedy = "Run it again later." if passing else _REMEDIES.get(_reason(error), "")
     return WarehouseError(f"BigQuery: {cause.rstrip('.')}. {remedy}".strip())
 
 
 def _reason(error: Exception) -> str:
-    if isinstance(error, JobError):
-        return error.reason
+    return error.reason if isinstance(error, JobError) else _detail(error, "reason")
+
+
+def _detail(error: Exception, name: str) -> str:
     details = getattr(error, "errors", None) or [{}]
-    return str(details[0].get("reason", ""))
+    return str(details[0].get(name) or "")

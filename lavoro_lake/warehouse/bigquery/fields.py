@@ -5,7 +5,7 @@ from typing import Any
 
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.warehouse.dialect import duckdb_type
-from lavoro_lake.warehouse.dialect.types import BIGNUMERIC, NUMERIC, SqlType, parse_type
+from lavoro_lake.warehouse.dialect.types import BIGNUMERIC, NUMERIC, SqlType, parse_type, spelled
 from lavoro_lake.warehouse.interface import Schema
 
 Field = dict[str, Any]
@@ -35,15 +35,11 @@ def _field(name: str, kind: SqlType) -> Field:
 def type_of(field: Mapping[str, Any]) -> str:
     kind: str = _LEGACY_NAMES.get(field["type"], field["type"])
     if kind == "STRUCT":
-        members = (f"{_spelled(member['name'])} {type_of(member)}" for member in field["fields"])
+        members = (f"{spelled(member['name'])} {type_of(member)}" for member in field["fields"])
         kind = f"STRUCT<{', '.join(members)}>"
     elif field.get("precision"):
         kind = f"{kind}({field['precision']}, {field.get('scale') or 0})"
     return f"ARRAY<{kind}>" if field.get("mode") == "REPEATED" else kind
-
-
-def _spelled(name: str) -> str:
-    return name if name.isidentifier() else f"`{name}`"
 
 
 def types_of(fields: Sequence[Mapping[str, Any]]) -> dict[str, str]:

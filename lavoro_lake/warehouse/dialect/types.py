@@ -45,7 +45,7 @@ class SqlType:
 
     def __str__(self) -> str:
         if self.kind in ("ARRAY", "STRUCT"):
-            members = (f"{_spelled(name)} {of}".strip() for name, of in self.members)
+            members = (f"{spelled(name)} {of}".strip() for name, of in self.members)
             return f"{self.kind}<{', '.join(members)}>"
         if self.kind == "NUMERIC" and self.precision - self.scale <= MAX_WHOLE_DIGITS:
             return "NUMERIC" if self == NUMERIC else f"NUMERIC({self.precision}, {self.scale})"
@@ -66,7 +66,8 @@ def quote(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _spelled(name: str) -> str:
+def spelled(name: str) -> str:
+    """A field's name as BigQuery writes it in a type."""
     return name if name.isidentifier() or not name else f"`{name}`"
 
 

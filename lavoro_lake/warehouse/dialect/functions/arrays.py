@@ -33,7 +33,7 @@ def _reverse(call: Call) -> Value:
 
 
 @rule("ARRAY_CONCAT")
-def concat(call: Call) -> Value:
+def _concat(call: Call) -> Value:
     arrays = coercion.unify(call.take("ARRAY ANY*"), call.name)
 
     def joined(*operands: str) -> str:

@@ -15,8 +15,9 @@ _SHORTHANDS = {
     "%X": "%H:%M:%S",
     "%R": "%H:%M",
     "%D": "%m/%d/%y",
+    "%x": "%m/%d/%y",
+    "%h": "%b",
 }
-_SHORTHANDS |= {"%x": "%m/%d/%y", "%h": "%b"}
 _OF_THE_DAY = ("%H", "%I", "%M", "%S", "%p", "%E*S", "%E3S", "%E6S")
 _WRITTEN = {
     **{f"%{letter}": f"strftime({{0}}, '%{letter}')" for letter in "aAbBdHIjmMpSuUVwWy"},
@@ -50,8 +51,13 @@ _READ = {
     "%z": ("zone", 0, r"[+-](?:0\d|1[0-4])(?:[0-5]\d)?"),
     "%Ez": ("zone", 0, r"[+-](?:0\d|1[0-4])(?::?[0-5]\d)?|[Zz]"),
 }
-_OUTSIDE = {"DATE": ("hour", "minute", "second", "zone"), "DATETIME": ("zone",), "TIMESTAMP": ()}
-_OUTSIDE["TIME"] = ("year", "short_year", "month", "month_name", "day", "zone")
+# The fields that a type has no place for.
+_OUTSIDE = {
+    "DATE": ("hour", "minute", "second", "zone"),
+    "TIME": ("year", "short_year", "month", "month_name", "day", "zone"),
+    "DATETIME": ("zone",),
+    "TIMESTAMP": (),
+}
 
 
 def _pieces(call: Call, layout: Value, shorthands: dict[str, str]) -> list[str]:

@@ -56,7 +56,7 @@ def _digest(call: Call) -> Value:
 
 
 @rule("CONCAT")
-def concat(call: Call) -> Value:
+def _concat(call: Call) -> Value:
     args = call.take("ANY ANY*")
     if any(arg.type == BYTES for arg in args):
         args = call.take("BYTES*")
