@@ -20,8 +20,8 @@ from lavoro_lake.demo.business import (
     Stock,
 )
 
-BRANCHES = (1, 2, 3)
-WEEK = (1.0, 1.05, 1.0, 1.05, 0.9, 0.4, 0.2)  # Trade on each weekday, Monday first.
+_BRANCHES = (1, 2, 3)
+_WEEK = (1.0, 1.05, 1.0, 1.05, 0.9, 0.4, 0.2)  # Trade on each weekday, Monday first.
 _INVOICES_A_DAY = 60
 _CITIES = [("PR", "Londrina"), ("MT", "Sorriso"), ("GO", "Rio Verde"), ("SP", "Itararé")]
 _FARMS = ["Boa Vista", "São João", "Três Rios", "Ipê Amarelo", "Água Limpa", "Santa Fé"]
@@ -71,7 +71,7 @@ def invent(company: str, days: Sequence[date], sisters: Sequence[str] = ()) -> B
     )
     for day in days:
         _trade(business, day, random.Random(f"{company} {day}"))
-    for branch in BRANCHES:
+    for branch in _BRANCHES:
         for product in _PRODUCTS:
             quantity = rng.randint(50, 900)
             cost = _centavos(product.price * Decimal("0.8"))
@@ -85,7 +85,7 @@ def cnpj_of(name: str) -> str:
 
 
 def daily_count(usual: int, day: date, rng: random.Random) -> int:
-    return round(usual * WEEK[day.weekday()] * rng.uniform(0.98, 1.02))
+    return round(usual * _WEEK[day.weekday()] * rng.uniform(0.98, 1.02))
 
 
 def _trade(business: Business, day: date, rng: random.Random) -> None:
@@ -102,7 +102,7 @@ def _trade(business: Business, day: date, rng: random.Random) -> None:
             PurchaseOrder(
                 len(business.purchase_orders) + 1,
                 day,
-                BRANCHES[number % len(BRANCHES)],
+                _BRANCHES[number % len(_BRANCHES)],
                 rng.choice(business.suppliers),
                 item,
                 received=rng.choice([0, item.quantity // 2, item.quantity]),
@@ -126,7 +126,7 @@ def _invoices(
         yield Invoice(
             number,
             day,
-            BRANCHES[position % len(BRANCHES)],
+            _BRANCHES[position % len(_BRANCHES)],
             rng.choice(business.customers),
             rng.choice(business.sellers[2:]),
             tuple(_item(rng, rng.randint(16, 24), product) for product in rng.sample(_PRODUCTS, 3)),

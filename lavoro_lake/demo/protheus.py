@@ -1,6 +1,6 @@
 """A business as Protheus keeps it: padded text, dates as text, floats, and deleted rows."""
 
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 
@@ -184,7 +184,7 @@ def _purchases(database: _Database, business: Business) -> None:
             "SC7",
             {"FILIAL": order.branch, "NUM": order.number, "ITEM": 1, "CONAPRO": "L", "MOEDA": 1},
             {"FORNECE": order.supplier.number, "LOJA": 1, "PRODUTO": item.product.code},
-            {"EMISSAO": order.day, "DATPRF": date.fromordinal(order.day.toordinal() + 15)},
+            {"EMISSAO": order.day, "DATPRF": order.day + timedelta(15)},
             {"QUANT": item.quantity, "QUJE": order.received, "PRECO": _unit(gross, item.quantity)},
             {"TOTAL": gross, "VLDESC": item.discount},
             deleted=order.cancelled,

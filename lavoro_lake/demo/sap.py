@@ -4,12 +4,11 @@ from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 
-from lavoro_lake.demo.business import Business, Invoice, Partner
+from lavoro_lake.demo.business import Business, Invoice, Item, Partner
 from lavoro_lake.demo.sqlite import Row, write_tables
 
-COMPANY_CODE = "BR01"
+_COMPANY_CODE = "BR01"
 _CHART = "YCOA"
-_OTHER_CLIENT = "999"
 
 # A number after a field is the width to which zeros pad it, and $ marks a decimal.
 _PARTNER = "NAME1 STCD1 STCD2 LAND1 ORT01 REGIO ADRNR:10 LOEVM VBUND"
@@ -34,6 +33,7 @@ _LAYOUTS = {
     "VBPA": "VBELN:10 POSNR:6 PARVW PERNR:8 KUNNR",
     "J_1BNFDOC": "DOCNUM:10 DOCDAT:8 CANCEL",
     "J_1BNFLIN": "DOCNUM:10 ITMNUM:6 REFTYP REFKEY:10 REFITM:6 CFOP",
+    "J_1BNFSTX": "DOCNUM:10 ITMNUM:6 TAXGRP TAXVAL$ STATTX",
     "EKKO": "EBELN:10 BUKRS BSTYP BSART LIFNR:10 WAERS WKURS$ BEDAT:8",
     "EKPO": "EBELN:10 EBELP:5 MATNR WERKS MENGE$ MEINS NETWR$ LOEKZ ELIKZ RETPO",
     "EKET": "EBELN:10 EBELP:5 ETENR:4 EINDT:8 MENGE$ WEMNG$",
@@ -62,9 +62,9 @@ def write_sap(path: Path, business: Business, client: str) -> None:
     for write in (_organisation, _partners, _products, _billing, _purchases, _stock, _ledger):
         write(database, business)
     # A test client, copied from this one long ago, repeats its keys.
-    other = _OTHER_CLIENT if client != _OTHER_CLIENT else "000"
     for table, rows in database.tables.items():
-        rows.extend([{**row, _CLIENT_COLUMNS.get(table, "MANDT"): other} for row in rows[:3]])
+        copied = {_CLIENT_COLUMNS.get(table, "MANDT"): "000" if client == "999" else "999"}
+        rows.extend([{**row, **copied} for row in rows[:3]])
     tables = database.tables | {"TCURX": [{"CURRKEY": "CLP", "CURRDEC": 0}]}
     write_tables(path, tables, blank={table: _row(table, client, {}) for table in _LAYOUTS})
 
@@ -88,13 +88,13 @@ def _plant(branch: int) -> str:
 
 
 def _organisation(database: _Database, business: Business) -> None:
-    database.add("T001", BUKRS=COMPANY_CODE, WAERS="BRL", KTOPL=_CHART)
+    database.add("T001", BUKRS=_COMPANY_CODE, WAERS="BRL", KTOPL=_CHART)
     placed = (business.invoices, business.purchase_orders, business.stock)
     for plant in sorted({_plant(thing.branch) for things in placed for thing in things}):
         database.add("T001W", WERKS=plant, BWKEY=plant)
-        database.add("T001K", BWKEY=plant, BUKRS=COMPANY_CODE)
+        database.add("T001K", BWKEY=plant, BUKRS=_COMPANY_CODE)
     for seller in business.sellers:
-        period = {"BEGDA": "20200101", "ENDDA": "99991231", "BUKRS": COMPANY_CODE}
+        period = {"BEGDA": "20200101", "ENDDA": "99991231", "BUKRS": _COMPANY_CODE}
         database.add("PA0001", period, PERNR=seller.number, ENAME=seller.name)
         if any(other.supervisor == seller.number for other in business.sellers):
             database.add("TVGRT", SPRAS="P", VKGRP=seller.number, BEZEI=seller.name)
@@ -135,23 +135,25 @@ def _billing(database: _Database, business: Business) -> None:
     for invoice in business.invoices:
         number = 90_000_000 + invoice.number
         flag = "X" if invoice.kind == "cancelled" else ""
-        kind = (
-            {"FKART": "RE", "VBTYP": "O"}
-            if invoice.kind == "return"
-            else {"FKART": "F2", "VBTYP": "M"}
-        )
-        _document(database, invoice, number, {**kind, "FKSTO": flag})
+        kind, category = ("RE", "O") if invoice.kind == "return" else ("F2", "M")
+        _document(database, invoice, number, {"FKART": kind, "VBTYP": category, "FKSTO": flag})
         database.add("J_1BNFDOC", DOCNUM=invoice.number, DOCDAT=invoice.day, CANCEL=flag)
-        for position in range(10, 10 * len(invoice.items) + 1, 10):
-            link = {"REFTYP": "BI", "REFKEY": number, "REFITM": position, "ITMNUM": position}
-            database.add(
-                "J_1BNFLIN", link, DOCNUM=invoice.number, CFOP=_CFOPS.get(invoice.kind, "5102AA")
-            )
+        for position, item in enumerate(invoice.items, 1):
+            line = {"DOCNUM": invoice.number, "ITMNUM": 10 * position}
+            link = {"REFTYP": "BI", "REFKEY": number, "REFITM": 10 * position}
+            database.add("J_1BNFLIN", line, link, CFOP=_CFOPS.get(invoice.kind, "5102AA"))
+            database.add("J_1BNFSTX", line, TAXGRP="ICMS", TAXVAL=item.icms)
+            database.add("J_1BNFSTX", line, TAXGRP="IPI", TAXVAL=_ipi(item))
         if flag:
             reversal = {"FKART": "S1", "VBTYP": "N", "SFAKN": f"{number:010}"}
             _document(database, invoice, number + 5_000_000, reversal)
         if invoice.number % 50 == 1:
             _document(database, invoice, number + 7_000_000, {"FKART": "F8", "VBTYP": "U"})
+
+
+def _ipi(item: Item) -> Decimal:
+    """It is charged on top of the price, so it is in MWSBP and no part of revenue."""
+    return round(item.amount / 50, 2) if item.product.group == "Defensivos" else Decimal(0)
 
 
 def _document(database: _Database, invoice: Invoice, number: int, kind: Row) -> None:
@@ -160,7 +162,7 @@ def _document(database: _Database, invoice: Invoice, number: int, kind: Row) -> 
         "VBRK",
         key,
         kind,
-        {"BUKRS": COMPANY_CODE, "KUNAG": invoice.customer.number, "WAERK": "BRL", "KURRF": 1},
+        {"BUKRS": _COMPANY_CODE, "KUNAG": invoice.customer.number, "WAERK": "BRL", "KURRF": 1},
         {"RFBSK": "C", "FKDAT": invoice.day, "ERDAT": invoice.day},
     )
     database.add("VBPA", key, PARVW="VE", PERNR=seller.number)
@@ -171,7 +173,7 @@ def _document(database: _Database, invoice: Invoice, number: int, kind: Row) -> 
             key,
             {"POSNR": 10 * position, "MATNR": item.product.code, "WERKS": _plant(invoice.branch)},
             {"FKIMG": item.quantity, "FKLMG": item.quantity},
-            {"NETWR": item.amount - item.icms, "MWSBP": item.icms},
+            {"NETWR": item.amount - item.icms, "MWSBP": item.icms + _ipi(item)},
             {"VKGRP": seller.supervisor, "VKBUR": seller.manager},
             SHKZG="X" if invoice.kind == "return" else "",
         )
@@ -183,7 +185,7 @@ def _purchases(database: _Database, business: Business) -> None:
         database.add(
             "EKKO",
             key,
-            {"BUKRS": COMPANY_CODE, "BSTYP": "F", "BSART": "NB", "LIFNR": order.supplier.number},
+            {"BUKRS": _COMPANY_CODE, "BSTYP": "F", "BSART": "NB", "LIFNR": order.supplier.number},
             {"WAERS": "BRL", "WKURS": 1, "BEDAT": order.day},
         )
         database.add(
@@ -202,11 +204,8 @@ def _purchases(database: _Database, business: Business) -> None:
 
 def _stock(database: _Database, business: Business) -> None:
     for stock in business.stock:
-        key, plant, inspected = (
-            {"MATNR": stock.product.code},
-            _plant(stock.branch),
-            stock.quantity // 7,
-        )
+        key, plant = {"MATNR": stock.product.code}, _plant(stock.branch)
+        inspected = stock.quantity // 7
         database.add("NSDM_V_MARD", key, WERKS=plant, LGORT=1, LABST=stock.quantity - inspected)
         database.add("NSDM_V_MARD", key, WERKS=plant, LGORT=2, INSME=inspected)
         database.add("MBVMBEW", key, BWKEY=plant, LBKUM=stock.quantity, SALK3=stock.amount)
@@ -225,7 +224,7 @@ def _ledger(database: _Database, business: Business) -> None:
             for line, (account, side, amount) in enumerate(sides, 1):
                 database.add(
                     "ACDOCA",
-                    {"RLDNR": ledger, "RBUKRS": COMPANY_CODE, "BELNR": 100_000_000 + entry.number},
+                    {"RLDNR": ledger, "RBUKRS": _COMPANY_CODE, "BELNR": 100_000_000 + entry.number},
                     {"GJAHR": entry.day.year, "POPER": entry.day.month, "BUDAT": entry.day},
                     {"DOCLN": line, "RACCT": account.code.zfill(10), "DRCRK": side},
                     {"HSL": amount, "RHCUR": "BRL"},

@@ -11,10 +11,8 @@ Row = Mapping[str, object]
 _TYPES = {str: "TEXT", int: "INTEGER", float: "FLOAT", Decimal: "DECIMAL(19, 6)"}
 
 
-def write_tables(
-    path: Path, tables: Mapping[str, Sequence[Row]], blank: Mapping[str, Row] = {}
-) -> None:
-    """Take each table's columns from its first row or, if it may have none, from `blank`."""
+def write_tables(path: Path, tables: Mapping[str, Sequence[Row]], blank: Mapping[str, Row]) -> None:
+    """Take each table's columns from its first row or, if it has none, from `blank`."""
     with closing(sqlite3.connect(path)) as database, database:
         for name, rows in tables.items():
             first = rows[0] if rows else blank[name]

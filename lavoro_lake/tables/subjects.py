@@ -83,3 +83,8 @@ CFOP_IS_CLASSIFIED = Rule(
     "cfop",
 )
 HAS_A_COST = Rule("SEM_CUSTO", "tem_custo", "An item in stock has a cost.", "produto_id")
+HAS_READABLE_DETAILS = Rule(
+    "DETALHE_ILEGIVEL",
+    "detalhes_legiveis",
+    "The rows that were added up for the item, such as its taxes or its receipts, are readable.",
+)

@@ -1,12 +1,18 @@
 """The demo's gold against the totals that its generator keeps, to the centavo."""
 
+import sqlite3
 from collections import Counter
+from contextlib import closing
+from datetime import date
 
 import pytest
 
 from lavoro_lake.demo.invention import invent
 from lavoro_lake.demo.lake import write_demo
 from lavoro_lake.demo.protheus import write_protheus
+from lavoro_lake.demo.sap import write_sap
+from lavoro_lake.demo.sapb1 import write_sapb1
+from lavoro_lake.records.attempt import State
 from lavoro_lake_tests.lakes import LakeFolder
 
 GOLD = "gold_operacoes_dev"
@@ -47,6 +53,24 @@ def test_billing_and_stock_equal_the_generators(group, company):
         assert sums(lake, table, "data_emissao", "valor_total", company) == business.revenue()
     stock = sums(lake, "fato_estoque", "data_referencia", "valor_total", company)
     assert stock == {demo.days[-1]: business.stock_value()}
+
+
+def test_every_day_is_published_whole(group):
+    assert {attempt.state for attempt in group[2].values()} == {State.PUBLISHED}
+
+
+@pytest.mark.parametrize("company", ["lavoro", "desempar", "nova_geracao", "qualicitrus"])
+def test_sales_to_sister_companies_are_flagged(group, company):
+    lake, demo, _ = group
+    sisters = {business.cnpj for business in demo.businesses.values()}
+    to_sisters = [
+        item.amount * {"sale": 1, "return": -1}.get(invoice.kind, 0)
+        for invoice in demo.businesses[company].invoices
+        if invoice.customer.document in sisters
+        for item in invoice.items
+    ]
+    flagged = sums(lake, "fato_faturamento", "empresa", "valor_total", company, "intragrupo_flag")
+    assert sum(flagged.values()) == sum(to_sisters)
 
 
 @pytest.mark.parametrize("company", WITH_BOOKS)
@@ -98,3 +122,16 @@ def test_the_calendar_knows_carnival_and_the_safra(group):
         f"SELECT feriado_flag, dia_util_flag, safra FROM {GOLD}.dim_calendario "
         "WHERE data IN ('2026-02-17', '2026-06-30', '2026-07-04') ORDER BY data"
     ) == [(True, False, "2025/26"), (False, True, "2025/26"), (False, False, "2026/27")]
+
+
+@pytest.mark.parametrize(
+    ("write", "options"), [(write_protheus, ["010"]), (write_sap, ["100"]), (write_sapb1, [])]
+)
+def test_a_sunday_with_no_return_or_purchase_still_has_every_table(tmp_path, write, options):
+    def layout(*days):
+        path = tmp_path / f"{len(days)}.db"
+        write(path, invent("agro", [date(2026, 3, day) for day in days]), *options)
+        with closing(sqlite3.connect(path)) as database:
+            return sorted(database.execute("SELECT sql FROM sqlite_master"))
+
+    assert layout(8) == layout(2, 3)

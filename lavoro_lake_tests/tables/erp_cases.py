@@ -5,29 +5,29 @@ from collections import Counter
 from datetime import date
 from decimal import Decimal
 
-from lavoro_lake.demo.invention import invent
 from lavoro_lake.model.days import ONE_DAY, day_of, now
 from lavoro_lake_tests.lakes import CASES, LakeFolder
 
-FIRST, LAST = "2026-03-02", "2026-03-03"
+FIRST, SECOND, LAST = "2026-03-02", "2026-03-03", "2026-03-05"
 FACTS = ["faturamento", "pedidos_de_compra", "lancamentos"]
 SNAPSHOTS = ["estoque", "clientes", "fornecedores", "produtos", "estrutura_comercial"]
 SNAPSHOTS += ["contas_contabeis"]
+SUBJECTS = FACTS + SNAPSHOTS
 
 
 class Erp:
     """A lake with one company, `agro`."""
 
-    def __init__(self, path, system, start=FIRST):
-        self.lake, self.system, self.start = LakeFolder(path), system, start
-        self.options = None
+    def __init__(self, path, system, *scripts, **options):
+        self.lake, self.system, self.options = LakeFolder(path), system, options
+        self.lake.database("agro", *(script.read_text(encoding="utf-8") for script in scripts))
         self.attempts = {}
+        self.configure()
 
     def configure(self, **options):
         """Set options on top of those that the lake was first given."""
-        self.options = options if self.options is None else self.options
-        company = {"system": self.system, "url": "sqlite:///agro.db", **self.options, **options}
-        self.lake.configure(str(self.start), companies={"agro": company})
+        company = {"system": self.system, "url": "sqlite:///agro.db", "id_suffix": "AGRO"}
+        self.lake.configure(FIRST, companies={"agro": company | self.options | options})
         return self
 
     def name(self, subject):
@@ -37,61 +37,76 @@ class Erp:
         return f"silver_{'cdp' if subject == 'clientes' else 'operacoes'}_dev.{self.name(subject)}"
 
     def run(self, subjects, *days, only=False):
-        attempts = self.lake.run([self.name(subject) for subject in subjects], *days, only=only)
-        assert not {key: a.message for key, a in attempts.items() if not a.state.is_good}
-        self.attempts |= attempts
+        self.attempts |= self.lake.load(list(map(self.name, subjects)), *days, only=only)
 
-    def rows(self, subject, columns):
-        found = self.lake.sql(f"SELECT {', '.join(columns)} FROM {self.silver(subject)}")
-        return sorted(tuple(map(_spelled, row)) for row in found)
+    def rows(self, subject, *columns):
+        return stored_rows(self.lake, self.silver(subject), columns)
 
-    def expected(self, name):
-        """Give a case's columns and its rows."""
-        text = (CASES / "erp" / self.system / f"{name}.csv").read_text(encoding="utf-8")
-        columns, *rows = csv.reader(text.splitlines())
-        return columns, sorted(map(tuple, rows))
+    def found_and_expected(self, subject):
+        """Give a table's rows, and the reasons for which the others were left out."""
+        columns, rows = expected_rows(f"{self.system}/{subject}.csv", "AGRO")
+        _, reasons = expected_rows(f"{self.system}/left_out.csv", "AGRO")
+        left_out = [
+            (subject, fate, reason, str(count))
+            for fate in ("filtered", "rejected")
+            for reason, count in self.counted(subject, fate).items()
+        ]
+        found = self.rows(subject, *columns) + sorted(left_out)
+        return found, rows + [row for row in reasons if row[0] == subject]
 
-    def facts(self, subject, label):
+    def counted(self, subject, label):
         """Add up what the checks of a table's days counted under one label."""
         days = [a for key, a in self.attempts.items() if key[:2] == ("silver", self.name(subject))]
         counts = [check.facts.get(label) for attempt in days for check in attempt.checks]
         return sum((Counter(count) for count in counts if isinstance(count, dict)), Counter())
 
-    def left_out(self, subject):
-        return sorted(
-            (subject, fate, reason, str(rows))
-            for fate in ("filtered", "rejected")
-            for reason, rows in self.facts(subject, fate).items()
+    def missing(self, subject):
+        """Give each partial day, and the amount that it lacks."""
+        return {
+            day: attempt.missing_amount
+            for (layer, name, day), attempt in self.attempts.items()
+            if (layer, name, attempt.state.name) == ("silver", self.name(subject), "PARTIAL")
+        }
+
+    def warnings(self, subject):
+        """Give the rules that published rows broke, each with the row's amount."""
+        return self.lake.sql(
+            f"SELECT regras, valor FROM ctl_dev.ocorrencias WHERE tabela = '{self.name(subject)}' "
+            "AND motivo IS NULL ORDER BY 1, 2"
         )
+
+    def daily_billing(self, table="gold_operacoes_dev.fato_faturamento"):
+        sums = "SUM(quantidade), SUM(valor_total)"
+        return self.lake.sql(f"SELECT data_emissao, {sums} FROM {table} GROUP BY 1 ORDER BY 1")
 
 
 def yesterday():
     return day_of(now(), "America/Sao_Paulo") - ONE_DAY
 
 
-def load_cases(path, system, **options):
-    erp = Erp(path, system).configure(**options)
-    scripts = sorted((CASES / "erp" / system).glob("*.sql"))
-    erp.lake.database("agro", *(script.read_text(encoding="utf-8") for script in scripts))
+def billing_script(system):
+    """Name the script of a database that has only what billing needs."""
+    return CASES / "erp" / f"{system}.sql"
+
+
+def case_scripts(system):
+    return sorted((CASES / "erp" / system).glob("*.sql"))
+
+
+def load_cases(erp):
     erp.run(SNAPSHOTS, yesterday())
     erp.run(FACTS, FIRST, LAST)
     return erp
 
 
 def load_billing(path, system):
-    """Load gold from a database that has only what billing needs."""
-    erp = Erp(path, system).configure()
-    erp.lake.database("agro", (CASES / "erp" / f"{system}.sql").read_text(encoding="utf-8"))
-    erp.lake.load("fato_faturamento", FIRST, LAST)
+    erp = Erp(path, system, billing_script(system))
+    erp.lake.load("fato_faturamento", FIRST, SECOND)
     return erp
 
 
-def daily_billing(erp, table):
-    sums = "SUM(quantidade), SUM(valor_total)"
-    return erp.lake.sql(f"SELECT data_emissao, {sums} FROM {table} GROUP BY 1 ORDER BY 1")
-
-
 def expected_billing(system):
+    """Give the day, quantity and amount that the billing script must add up to."""
     rows = csv.reader((CASES / "erp/expected.csv").read_text().splitlines())
     return [
         (date.fromisoformat(day), Decimal(quantity), Decimal(amount))
@@ -100,32 +115,19 @@ def expected_billing(system):
     ]
 
 
-def load_demo(path, system, write):
-    """Load one invented day, which has no returns. Gives the lake's totals and the business's."""
-    day = yesterday()
-    business = invent("agro", [day])
-    erp = Erp(path, system, day).configure()
-    write(path / "agro.db", business)
-    erp.run([*FACTS, "estoque"], day)
+def expected_rows(case, id_suffix):
+    """Give a CSV's columns and rows. It spells ids without their padding and suffix."""
+    columns, *rows = csv.reader((CASES / "erp" / case).read_text(encoding="utf-8").splitlines())
 
-    def sums(key, amount, subject):
-        query = f"SELECT {key}, SUM({amount}) FROM {erp.silver(subject)} GROUP BY 1"
-        return dict(erp.lake.sql(query))
+    def written_out(column, cell):
+        return f"{cell:#>18}-{id_suffix}" if column.endswith("_id") and cell else cell
 
-    debits = sums("conta_debito_id", "valor_debito", "lancamentos")
-    credits = sums("conta_credito_id", "valor_credito", "lancamentos")
-    balances = {
-        account.lstrip("#").split("-")[0]: debits.get(account, 0) - credits.get(account, 0)
-        for account in filter(None, debits | credits)
-    }
-    found = (
-        sums("data_emissao", "valor_total", "faturamento"),
-        sums("data_emissao", "valor_total", "pedidos_de_compra"),
-        sums("data_referencia", "valor_total", "estoque"),
-        balances,
-    )
-    stock = {day: business.stock_value()}
-    return found, (business.revenue(), business.purchases(), stock, business.balances())
+    return columns, sorted(tuple(map(written_out, columns, row)) for row in rows)
+
+
+def stored_rows(lake, table, columns):
+    found = lake.sql(f"SELECT {', '.join(columns)} FROM {table}")
+    return sorted(tuple(map(_spelled, row)) for row in found)
 
 
 def _spelled(value):

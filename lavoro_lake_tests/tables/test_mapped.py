@@ -2,18 +2,13 @@ import csv
 import io
 import sqlite3
 from contextlib import closing
-from datetime import date
-from textwrap import indent
 
 import pytest
 
-from lavoro_lake.demo.hpro import HPRO_SETTINGS, write_hpro
-from lavoro_lake.demo.invention import cnpj_of, invent
-from lavoro_lake.model.days import span
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.records.attempt import State
 from lavoro_lake_tests.lakes import CASES, LakeFolder
-from lavoro_lake_tests.tables.expected_rows import expected_and_stored
+from lavoro_lake_tests.tables.erp_cases import expected_rows, stored_rows
 
 CASE = (CASES / "erp/mapped.sql").read_text(encoding="utf-8")
 BILLING = {
@@ -84,16 +79,16 @@ def loaded(request, tmp_path_factory):
             "faturamento": BILLING | {"query": "SELECT * FROM vendas"},
             "estoque": STOCK | {"query": "SELECT * FROM saldos"},
         }
-    configured(lake, id_suffix="H", cnpj="12ABC345", **options)
+    configured(lake, id_suffix="H", cnpj="12ABC345", revenue_cfops=[5102, 7504], **options)
     lake.attempts = lake.run("citrus_hpro", DAY, "2026-03-04")
     return lake
 
 
 @pytest.mark.parametrize("name", ["faturamento", "estoque"])
 def test_silver_holds_the_rows_that_the_mapping_gives(loaded, name):
-    expected, stored = expected_and_stored(loaded, f"mapped/{name}.csv", SILVER + name, "H")
+    columns, rows = expected_rows(f"mapped/{name}.csv", "H")
 
-    assert stored == expected
+    assert stored_rows(loaded, SILVER + name, columns) == rows
 
 
 def test_a_row_that_the_options_do_not_explain_is_rejected_and_its_day_is_partial(loaded):
@@ -147,6 +142,14 @@ def test_two_different_rows_under_one_key_are_not_passed_off_as_duplicates(lake)
     } == {"citrus_hpro_faturamento": (State.PARTIAL, 20), "citrus_hpro_estoque": (State.PARTIAL, 6)}
 
 
+def test_a_number_used_again_on_another_day_is_another_document(lake):
+    for day, amount in [(DAY, 10), ("2026-03-03", 20)]:
+        drop(lake, f"{day}.csv", HEADER, f"{day};1;C;P;1;{amount}")
+    configured(lake).load("citrus_hpro_faturamento", DAY, "2026-03-03")
+
+    assert lake.sql(f"SELECT SUM(valor_total) FROM {SILVER}faturamento") == [(30,)]
+
+
 def test_stock_dated_otherwise_than_its_file_is_held(lake):
     header = "data_referencia;produto_id;quantidade;valor_total"
     drop(lake, f"{DAY}.csv", header, "2026-02-28;P;1;3", table="estoque")
@@ -195,33 +198,6 @@ def test_a_company_has_the_tables_that_it_names(lake, system, options, tables):
 def test_a_mistake_in_the_mapping_is_explained(lake, options, message):
     with pytest.raises(UsageError, match=message):
         configured(lake, faturamento=options).open()
-
-
-@pytest.mark.parametrize("days", [("2026-03-02", "2026-03-04"), ("2026-03-08", "2026-03-08")])
-def test_the_demos_silver_equals_its_generators_totals(lake, days):
-    every_day = span(*map(date.fromisoformat, days))
-    business = invent("citrus", every_day, ["irma"])
-    write_hpro(lake.path / "entrada", business, every_day)
-    company = indent(f'{HPRO_SETTINGS}cnpj: "{cnpj_of("irma")}"\n', "    ")
-    lake.write("lake.yaml", f"start_date: {days[0]}\ncompanies:\n  citrus:\n{company}")
-    attempts = lake.load("citrus_hpro", *days)
-
-    assert {attempt.state for attempt in attempts.values()} == {State.PUBLISHED}
-    revenue = f"SELECT data_emissao, SUM(valor_total) FROM {SILVER}faturamento GROUP BY 1"
-    assert dict(lake.sql(revenue)) == business.revenue()
-    assert lake.sql(f"SELECT SUM(valor_total) FROM {SILVER}estoque") == [(business.stock_value(),)]
-    to_sister = [
-        item.amount * {"sale": 1, "return": -1}.get(invoice.kind, 0)
-        for invoice in business.invoices
-        if invoice.customer.document == cnpj_of("irma")
-        for item in invoice.items
-    ]
-    assert lake.sql(
-        f"SELECT SUM(IF(intragrupo_flag, valor_total, 0)) FROM {SILVER}faturamento "
-        f"JOIN silver_cdp_dev.citrus_hpro_clientes USING (cliente_id) "
-        f"JOIN {SILVER}produtos USING (produto_id) "
-        f"JOIN {SILVER}estrutura_comercial USING (vendedor_id)"
-    ) == [(sum(to_sister),)]
 
 
 def test_an_unmapped_optional_column_is_missed_only_once_a_file_has_had_it(lake):

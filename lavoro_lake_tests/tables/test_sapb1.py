@@ -1,115 +1,72 @@
-import csv
-from datetime import date
-from decimal import Decimal
-
 import pytest
 
-from lavoro_lake.demo.invention import invent
-from lavoro_lake.demo.sapb1 import write_sapb1
-from lavoro_lake.records.attempt import State
-from lavoro_lake_tests.lakes import CASES, LakeFolder
-from lavoro_lake_tests.tables.expected_rows import expected_and_stored
+from lavoro_lake_tests.tables.erp_cases import (
+    LAST,
+    SECOND,
+    SUBJECTS,
+    Erp,
+    billing_script,
+    case_scripts,
+    expected_billing,
+    load_billing,
+    load_cases,
+)
 
-BILLING = (CASES / "erp/sapb1.sql").read_text(encoding="utf-8")
-GROUP = (CASES / "erp/sapb1_group.sql").read_text(encoding="utf-8")
-SILVER = "silver_operacoes_dev.nova_sapb1_"
-
-
-def configured(lake, *scripts, **options):
-    company = {"system": "sapb1", "url": lake.database("b1", *scripts), "id_suffix": "B1"}
-    return lake.configure("2026-03-02", companies={"nova": company | options})
+SCRIPTS = [billing_script("sapb1"), *case_scripts("sapb1")]
 
 
 @pytest.fixture(scope="module")
-def loaded(tmp_path_factory):
-    lake = configured(LakeFolder(tmp_path_factory.mktemp("b1")), BILLING, GROUP, cnpj="12ABC345")
-    lake.attempts = lake.run("nova_sapb1", "2026-03-02", "2026-03-05")
-    return lake
+def cases(tmp_path_factory):
+    return load_cases(Erp(tmp_path_factory.mktemp("sapb1"), "sapb1", *SCRIPTS, cnpj="12ABC345"))
 
 
-def test_billing_needs_only_the_tables_of_its_case(lake):
-    configured(lake, BILLING).load("fato_faturamento", "2026-03-02", "2026-03-03")
-
-    with (CASES / "erp/expected.csv").open() as file:
-        expected = [row[1:] for row in csv.reader(file) if row[0] == "sapb1"]
-    assert lake.sql(
-        "SELECT data_emissao, SUM(quantidade), SUM(valor_total) "
-        "FROM gold_operacoes_dev.fato_faturamento GROUP BY 1 ORDER BY 1"
-    ) == [(date.fromisoformat(day), Decimal(q), Decimal(v)) for day, q, v in expected]
+@pytest.mark.parametrize("subject", SUBJECTS)
+def test_each_row_of_the_case_is_in_silver_or_left_out_for_its_reason(cases, subject):
+    found, expected = cases.found_and_expected(subject)
+    assert found == expected
 
 
-@pytest.mark.parametrize("name", sorted(f.stem for f in (CASES / "erp/sapb1_group").iterdir()))
-def test_silver_holds_the_rows_that_the_erps_rules_give(loaded, name):
-    table = f"silver_{'cdp' if name == 'clientes' else 'operacoes'}_dev.nova_sapb1_{name}"
-    expected, stored = expected_and_stored(loaded, f"sapb1_group/{name}.csv", table, "B1")
-
-    assert stored == expected
+def test_a_rejected_row_makes_its_day_partial_by_its_amount(cases):
+    partial = {subject: days for subject in SUBJECTS if (days := cases.missing(subject))}
+    assert partial == {"faturamento": {LAST: 40 + 60}}
 
 
-def test_a_sale_under_an_unlisted_cfop_is_the_only_thing_that_leaves_a_day_partial(loaded):
-    troubled = {k: a for k, a in loaded.attempts.items() if a.state is not State.PUBLISHED}
-
-    assert {key: (a.state, a.missing_amount) for key, a in troubled.items()} == {
-        ("silver", "nova_sapb1_faturamento", "2026-03-05"): (State.PARTIAL, 40)
-    }
-    assert loaded.sql("SELECT motivo FROM ctl_dev.rejeitados") == [("CFOP_NAO_CLASSIFICADO",)]
+def test_a_figure_that_had_to_be_estimated_is_kept_with_a_warning(cases):
+    taxes = [("IMPOSTOS_SEM_DETALHE", 200), ("IMPOSTO_DESCONHECIDO", 50)]
+    assert cases.warnings("faturamento") == taxes
+    assert cases.warnings("estoque") == [("SEM_CUSTO", 0)]
 
 
-def test_a_figure_that_had_to_be_estimated_is_kept_with_a_warning(loaded):
-    assert loaded.sql(
-        "SELECT regras, valor FROM ctl_dev.ocorrencias WHERE motivo IS NULL ORDER BY 1"
-    ) == [("IMPOSTOS_SEM_DETALHE", 200), ("SEM_CUSTO", 0)]
-
-
-def test_no_customer_reaches_the_bronze_of_operations(loaded):
+def test_no_customer_reaches_the_bronze_of_operations(cases):
     for table in ("ocrd", "crd7"):
-        query = f"SELECT CardCode FROM bronze_operacoes_dev.nova_sapb1_{table}"
-        assert loaded.sql(query) == [("F0001",)]
+        query = f"SELECT CardCode FROM bronze_operacoes_dev.agro_sapb1_{table}"
+        assert cases.lake.sql(query) == [("F0001",)]
 
 
-def test_the_options_move_what_counts(lake):
+def test_billing_needs_only_its_own_tables(tmp_path):
+    assert load_billing(tmp_path, "sapb1").daily_billing() == expected_billing("sapb1")
+
+
+def test_the_options_move_what_counts(tmp_path):
     options = {"future_delivery": "delivery", "lines_without_cfop": "ignore", "stock_cost": "item"}
-    configured(lake, BILLING, GROUP, ignored_cfops=["5656"], **options)
-    lake.load(["nova_sapb1_faturamento", "nova_sapb1_estoque"], "2026-03-04", "2026-03-05")
+    taxes = ["ICMS", "PIS", "COFINS", "icms pr"]
+    erp = Erp(tmp_path, "sapb1", *SCRIPTS, ignored_cfops=["5656"], price_taxes=taxes, **options)
+    erp.run(["faturamento", "estoque"], "2026-03-04", LAST)
 
-    assert lake.sql(
-        f"SELECT numero_documento, quantidade, valor_total FROM {SILVER}faturamento "
-        "WHERE numero_documento IN ('12', '515', '516', '601')"
-    ) == [("601", 4, 360)]
-    assert lake.sql(f"SELECT SUM(valor_total) FROM {SILVER}estoque") == [(400,)]
-
-
-def demo(lake, *days):
-    business = invent("nova", [date.fromisoformat(day) for day in days])
-    write_sapb1(lake.path / "b1.db", business)
-    lake.configure(days[0], companies={"nova": {"system": "sapb1", "url": "sqlite:///b1.db"}})
-    return business
+    assert erp.lake.sql(
+        f"SELECT numero_documento, quantidade, valor_liquido FROM {erp.silver('faturamento')} "
+        "WHERE numero_documento IN ('12', '515', '516', '601') ORDER BY 1"
+    ) == [("516", 1, 50 - 6), ("601", 4, 360)]
+    assert erp.counted("faturamento", "rejected") == {"DETALHE_ILEGIVEL": 1}
+    assert erp.lake.sql(f"SELECT SUM(valor_total) FROM {erp.silver('estoque')}") == [(400,)]
 
 
-def test_a_demo_of_one_day_has_no_returns_and_still_loads(lake):
-    business = demo(lake, "2026-03-08")
-    lake.load("nova_sapb1_faturamento", "2026-03-08")
+def test_an_order_whose_date_moved_does_not_share_its_discount_with_its_old_copy(tmp_path):
+    erp = Erp(tmp_path, "sapb1", *SCRIPTS)
+    erp.run(["por1"], SECOND)
+    erp.lake.database("agro", "UPDATE OPOR SET DocDate = '2026-03-04 00:00:00' WHERE DocNum = 904")
+    erp.run(["por1"], "2026-03-04")
+    erp.run(["pedidos_de_compra"], SECOND, "2026-03-04", only=True)
 
-    assert lake.sql(
-        f"SELECT tipo_operacao, SUM(valor_total) FROM {SILVER}faturamento GROUP BY 1"
-    ) == [("VENDA", business.revenue()[date(2026, 3, 8)])]
-
-
-def test_the_demos_silver_equals_its_generators_totals(lake):
-    business = demo(lake, "2026-03-02", "2026-03-03")
-    names = ["faturamento", "pedidos_de_compra", "estoque", "lancamentos", "contas_contabeis"]
-    attempts = lake.load([f"nova_sapb1_{name}" for name in names], "2026-03-02", "2026-03-03")
-
-    def sums(day, table):
-        return dict(lake.sql(f"SELECT {day}, SUM(valor_total) FROM {SILVER}{table} GROUP BY 1"))
-
-    assert {attempt.state for attempt in attempts.values()} == {State.PUBLISHED}
-    assert sums("data_emissao", "faturamento") == business.revenue()
-    assert sums("data_emissao", "pedidos_de_compra") == business.purchases()
-    assert list(sums("data_referencia", "estoque").values()) == [business.stock_value()]
-    balances = lake.sql(
-        f"SELECT codigo, SUM(valor_debito - valor_credito) FROM {SILVER}lancamentos "
-        f"JOIN {SILVER}contas_contabeis ON conta_id = COALESCE(conta_debito_id, conta_credito_id) "
-        "GROUP BY codigo"
-    )
-    assert dict(balances) == business.balances()
+    rows = erp.rows("pedidos_de_compra", "numero_pedido", "valor_total")
+    assert [amount for number, amount in rows if number == "904"] == ["180", "90"]

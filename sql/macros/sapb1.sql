@@ -8,12 +8,13 @@ COALESCE(CAST({{ code | sql }} AS STRING), 'SEM FILIAL')
 {#
   A line's share of its header's discount, which LineTotal ignores. Rounding each share would miss
   the document's total by centavos, so each is the step between two rounded running totals.
+  A document whose date was changed is in two days until the old one is loaded again.
 #}
 {% macro b1_discount_share(amount, document) %}
-{% set whole %}SUM({{ amount | sql }}) OVER (PARTITION BY {{ document | sql }}){% endset %}
+{% set whole %}SUM({{ amount | sql }}) OVER (PARTITION BY brz_day, {{ document | sql }}){% endset %}
 {% set so_far %}
 SUM({{ amount | sql }}) OVER (
-  PARTITION BY {{ document | sql }} ORDER BY LineNum ROWS UNBOUNDED PRECEDING
+  PARTITION BY brz_day, {{ document | sql }} ORDER BY LineNum ROWS UNBOUNDED PRECEDING
 )
 {% endset %}
 {% set discount %}

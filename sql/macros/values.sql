@@ -29,6 +29,11 @@ CONCAT(
 NULLIF(REGEXP_REPLACE(UPPER({{ value | sql }}), r'[^0-9A-Z]', ''), '')
 {% endmacro %}
 
+{# A code that is written with or without punctuation, as a CFOP or an NCM is. #}
+{% macro digits(value) %}
+NULLIF(REGEXP_REPLACE({{ value | sql }}, r'[^0-9]', ''), '')
+{% endmacro %}
+
 {% macro email(value) %}
 NULLIF(LOWER(TRIM({{ value | sql }})), '')
 {% endmacro %}

@@ -22,7 +22,7 @@ SELECT
   valor_total,
   CASE
     WHEN brz_anomaly IN ('LINHA_DE_TOTAL', 'CABECALHO_REPETIDO') THEN brz_anomaly
-    WHEN brz_anomaly IS NULL AND quantidade = 0 AND COALESCE(valor_total, 0) = 0 THEN 'SALDO_ZERO'
+    WHEN brz_anomaly IS NULL AND quantidade = 0 AND COALESCE(valor_total, 0) = 0 THEN 'SEM_SALDO'
   END AS motivo_filtro,
   data_informada,
   -- Such rows are most often lots. As mere duplicates, their amount would go unreported.

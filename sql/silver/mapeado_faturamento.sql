@@ -1,5 +1,9 @@
 {# A company that does not map this table has none, but its template is still read. #}
 {% set mapped = options.billing %}
+{% macro any_is_cancelled(rows, key) %}
+linha IS NOT NULL
+AND LOGICAL_OR({{ rows | sql }} AND situacao IN {{ mapped.cancelled }}) OVER (PARTITION BY {{ key | sql }})
+{% endmacro %}
 WITH lidas AS (
   SELECT
     COALESCE({{ text('filial') }}, 'SEM FILIAL') AS filial,
@@ -50,10 +54,10 @@ com_sinal AS (
       {% endif %}
     END AS fator,
     IF(tipo_operacao IN ('VENDA', 'COMPLEMENTO'), 1, -1) AS sentido,
-    -- A return bears the customer's own number, and a reversal that of the sale.
+    -- A document's date never changes, but its number comes again: two returns may bear one
+    -- sale's, and an export may lack the series.
     CONCAT(
-      SUBSTR(tipo_operacao, 1, 1), '/', filial, '/', serie, '/', numero_documento, '/',
-      COALESCE(cliente, '')
+      CAST(brz_day AS STRING), '/', filial, '/', serie, '/', numero_documento, '/', COALESCE(cliente, '')
     ) AS nota
   FROM classificadas
 ),
@@ -64,9 +68,9 @@ identificadas AS (
     -- Without item numbers, a product's rows in one delivery of a document are numbered.
     CONCAT(nota, '/', COALESCE(item, CONCAT(COALESCE(produto, ''), '/', CAST(
       ROW_NUMBER() OVER (
-        PARTITION BY brz_load_id, nota, produto ORDER BY quantidade, valor, brz_row
+        PARTITION BY brz_load_id, tipo_operacao, nota, produto ORDER BY quantidade, valor, brz_row
       ) AS STRING
-    )))) AS chave,
+    )))) AS linha,
     -- A quantity is signed as its amount is, since some exports sign only one of the two.
     IF(fator * valor < 0 OR (valor = 0 AND sentido < 0), -1, 1) AS sinal
   FROM com_sinal
@@ -82,7 +86,7 @@ clientes AS (
 {% endif +%}
 
 SELECT
-  {{ id('chave') }} AS faturamento_id,
+  {{ id('SUBSTR(tipo_operacao, 1, 1)', 'linha') }} AS faturamento_id,
   {{ company.name | upper }} AS empresa,
   filial,
   brz_day AS data_emissao,
@@ -100,10 +104,11 @@ SELECT
     AS intragrupo_flag,
   CASE
     -- An earlier file may still hold the item as live.
-    WHEN situacao IN {{ mapped.cancelled }} OR (
-      chave IS NOT NULL
-      AND LOGICAL_OR(situacao IN {{ mapped.cancelled }}) OVER (PARTITION BY brz_day, chave)
-    ) THEN 'CANCELADO'
+    WHEN situacao IN {{ mapped.cancelled }} OR {{ any_is_cancelled('TRUE', 'tipo_operacao, linha') }}
+      THEN 'CANCELADO'
+    -- A cancelled sale was never added, so its reversal has nothing to subtract.
+    WHEN tipo_operacao = 'ESTORNO' AND {{ any_is_cancelled("tipo_operacao = 'VENDA'", 'linha') }}
+      THEN 'CANCELADO'
     WHEN brz_anomaly IN ('LINHA_DE_TOTAL', 'CABECALHO_REPETIDO') THEN brz_anomaly
     -- Its cells may be in the wrong columns, so it is rejected whatever they say.
     WHEN brz_anomaly IS NOT NULL THEN NULL
@@ -121,7 +126,7 @@ SELECT
   -- An exact copy is a duplicate. Anything else under the same key is a sale that would be lost.
   CONCAT(COALESCE(produto, ''), '/', CAST(valor AS STRING)) != FIRST_VALUE(
     CONCAT(COALESCE(produto, ''), '/', CAST(valor AS STRING))
-  ) OVER (PARTITION BY brz_load_id, chave ORDER BY brz_row) AS item_repetido,
+  ) OVER (PARTITION BY brz_load_id, tipo_operacao, linha ORDER BY brz_row) AS item_repetido,
   {{ origin() }}
 FROM identificadas
 {% if options.clientes %}

@@ -64,17 +64,18 @@ SELECT
   CASE
     WHEN excluido THEN 'EXCLUIDO_NO_ERP'
     -- I and P complement taxes only. In D and B, the other party is a supplier.
-    WHEN sentido = 'S' AND tipo NOT IN ('N', 'C') THEN 'TIPO_SEM_RECEITA'
-    WHEN sentido = 'E' AND tipo != 'D' THEN 'ENTRADA_SEM_DEVOLUCAO'
+    WHEN sentido = 'S' AND tipo IN ('I', 'P', 'D', 'B') THEN 'TIPO_SEM_RECEITA'
+    WHEN sentido = 'E' AND tipo IN ('N', 'C', 'I', 'P', 'B') THEN 'ENTRADA_SEM_DEVOLUCAO'
     WHEN sentido = 'E' AND tes IS NULL THEN 'PRE_NOTA'
-    WHEN NOT {{ cfop_counts('cfop') }} AND NOT {{ cfop_undecided('cfop') }} THEN 'CFOP_SEM_RECEITA'
-    -- The delivery of goods billed earlier never generates a receivable of its own.
-    WHEN TRIM(operacoes.F4_DUPLIC) != 'S' AND NOT {{ cfop_in('cfop', ['5116', '5117']) }}
+    WHEN {{ cfop_is_no_revenue('cfop') }} THEN 'CFOP_SEM_RECEITA'
+    -- Either note of a sale for future delivery may carry its receivable: the options choose.
+    WHEN TRIM(operacoes.F4_DUPLIC) != 'S' AND NOT {{ cfop_in('cfop', ['5922', '5116', '5117']) }}
       THEN 'TES_SEM_DUPLICATA'
   END AS motivo_filtro,
+  tipo,
   tes,
   COALESCE(operacoes.encontrado, FALSE) AS tes_conhecida,
-  NOT {{ cfop_undecided('cfop') }} AS cfop_classificado,
+  COALESCE({{ cfop_is_classified('cfop') }}, FALSE) AS cfop_classificado,
   tem_cabecalho,
   {{ origin() }}
 FROM itens

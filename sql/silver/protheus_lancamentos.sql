@@ -10,6 +10,8 @@ WITH linhas AS (
     -- A shared ledger names the branch only as the entry's origin.
     COALESCE({{ text('CT2_FILIAL') }}, {{ protheus_part('CT2_FILORI') }}) AS filial,
     {{ protheus_part('CT2_DC') }} AS tipo,
+    {{ protheus_part('CT2_MOEDLC') }} AS moeda,
+    {{ protheus_part('CT2_TPSALD') }} AS tipo_de_saldo,
     -- Type 3 is a debit and a credit on one row. The unused side of 1 and 2 may hold leftovers.
     IF(TRIM(CT2_DC) IN ('1', '3'), {{ text('CT2_DEBITO') }}, NULL) AS conta_debito,
     IF(TRIM(CT2_DC) IN ('2', '3'), {{ text('CT2_CREDIT') }}, NULL) AS conta_credito
@@ -34,11 +36,13 @@ SELECT
     WHEN {{ protheus_deleted() }} THEN 'EXCLUIDO_NO_ERP'
     WHEN tipo = '4' THEN 'CONTINUACAO_DE_HISTORICO'
     -- An entry is repeated in each currency that the books are kept in.
-    WHEN {{ protheus_part('CT2_MOEDLC') }} != '01' THEN 'OUTRA_MOEDA'
-    WHEN TRIM(CT2_TPSALD) = '9' THEN 'PRE_LANCAMENTO'
-    WHEN {{ protheus_part('CT2_TPSALD') }} != '1' THEN 'OUTRO_TIPO_DE_SALDO'
+    WHEN moeda != '01' AND REGEXP_CONTAINS(moeda, r'^[0-9A-Z]{2}$') THEN 'OUTRA_MOEDA'
+    WHEN tipo_de_saldo = '9' THEN 'PRE_LANCAMENTO'
+    WHEN tipo_de_saldo NOT IN ('1', '') THEN 'OUTRO_TIPO_DE_SALDO'
   END AS motivo_filtro,
   tipo,
+  moeda,
+  tipo_de_saldo,
   {{ origin() }}
 FROM linhas
 {{ protheus_lookup('debitadas', 'linhas', 'conta_debito', 'ct1') }}

@@ -5,8 +5,9 @@ WITH pedidos AS (
     {{ protheus_partner('C7_FORNECE', 'C7_LOJA') }} AS fornecedor,
     {{ text('C7_PRODUTO') }} AS produto,
     {{ protheus_date('C7_EMISSAO') }} AS data_emissao,
-    -- An eliminated remainder will never arrive, and more may arrive than was ordered.
-    IF(TRIM(C7_RESIDUO) = 'S', 0, GREATEST(C7_QUANT - C7_QUJE, 0)) AS quantidade_em_aberto,
+    -- What an eliminated or closed item lacks will never arrive. More may arrive than was ordered.
+    IF(TRIM(C7_RESIDUO) = 'S' OR TRIM(C7_ENCER) = 'E', 0, GREATEST(C7_QUANT - C7_QUJE, 0))
+      AS quantidade_em_aberto,
     C7_TOTAL - COALESCE(C7_VLDESC, 0) AS valor_na_moeda,
     -- An order with no rate of its own takes that of its day. With neither, a rule rejects it.
     IF(

@@ -15,7 +15,7 @@ SELECT
   {{ text('B1_DESC') }} AS descricao,
   COALESCE({{ text('grupos.BM_DESC') }}, codigo_grupo) AS grupo,
   {{ text('B1_UM') }} AS unidade,
-  NULLIF(REGEXP_REPLACE(B1_POSIPI, r'[^0-9]', ''), '') AS ncm,
+  {{ digits('B1_POSIPI') }} AS ncm,
   {{ protheus_active('B1_MSBLQL') }} AS ativo_flag,
   IF({{ protheus_deleted() }}, 'EXCLUIDO_NO_ERP', NULL) AS motivo_filtro,
   {{ origin() }}

@@ -59,7 +59,7 @@ distribuido AS (
 
 saldos AS (
   SELECT
-    filial, armazem, produto, quantidade, valor, T001_WAERS,
+    filial, armazem, produto, quantidade, valor, SALK3, T001_WAERS,
     IF(quantidade = 0, 'SEM_SALDO', NULL) AS motivo_filtro,
     {{ origin() }}
   FROM rateados
@@ -72,6 +72,7 @@ saldos AS (
     avaliacoes.produto,
     LBKUM - COALESCE(quantidade, 0),
     SALK3 - COALESCE(valor, 0),
+    SALK3,
     T001_WAERS,
     CASE
       WHEN NOT total THEN 'TIPO_DE_AVALIACAO'
@@ -99,5 +100,6 @@ SELECT
   valor AS valor_total,
   motivo_filtro,
   TRIM(T001_WAERS) AS moeda,
+  COALESCE(SALK3, 0) != 0 AS tem_custo,
   {{ origin() }}
 FROM saldos

@@ -1,13 +1,37 @@
+{% macro reais(amount) %}{{ sap_reais(amount, 'VBRK_WAERK', 'VBRK_KURRF') }}{% endmacro %}
+-- A cancellation takes the notas of what it cancels, so that it undoes exactly that.
+WITH linhas_das_notas AS (
+  SELECT
+    FALSE AS do_estornado, REFKEY, REFITM, DOCNUM, CFOP,
+    J_1BNFDOC_CANCEL, J_1BNFSTX_TAXVAL, J_1BNFSTX_STATTX, brz_day, brz_anomaly
+  FROM {{ bronze('j_1bnflin') }}
+
+  UNION ALL
+
+  SELECT
+    TRUE, VBELN, J_1BNFLIN_REFITM, J_1BNFLIN_DOCNUM, J_1BNFLIN_CFOP,
+    J_1BNFDOC_CANCEL, J_1BNFSTX_TAXVAL, J_1BNFSTX_STATTX, brz_day, brz_anomaly
+  FROM {{ bronze('estornos') }}
+),
+
 -- An item whose nota fiscal was issued again has two: the live one, or else the last, decides.
-WITH notas AS (
+notas AS (
   SELECT
     brz_day AS dia,
     {{ sap_code('REFKEY') }} AS documento,
     {{ sap_code('REFITM') }} AS item,
-    CFOP AS codigo_fiscal,
-    {{ sap_flag('J_1BNFDOC_CANCEL') }} AS cancelada
-  FROM {{ bronze('j_1bnflin') }}
-  QUALIFY ROW_NUMBER() OVER (PARTITION BY dia, documento, item ORDER BY cancelada, DOCNUM DESC) = 1
+    do_estornado,
+    SAFE_CAST(TRIM(DOCNUM) AS INT64) AS nota,
+    MAX(CFOP) AS codigo_fiscal,
+    LOGICAL_OR({{ sap_flag('J_1BNFDOC_CANCEL') }}) AS cancelada,
+    -- A statistical tax is shown on the nota, and not charged.
+    SUM(IF({{ sap_flag('J_1BNFSTX_STATTX') }}, 0, J_1BNFSTX_TAXVAL)) AS impostos_somados,
+    LOGICAL_AND(brz_anomaly IS NULL) AS detalhes_legiveis
+  FROM linhas_das_notas
+  GROUP BY dia, documento, item, do_estornado, nota
+  QUALIFY ROW_NUMBER() OVER (
+    PARTITION BY dia, documento, item ORDER BY do_estornado DESC, cancelada, nota DESC
+  ) = 1
 ),
 
 -- A customer newer than the day's snapshot is taken from the newest one.
@@ -39,16 +63,13 @@ itens AS (
       WHEN 'N' THEN {{ sap_flag('ESTORNADO_SHKZG') }}
       ELSE FALSE
     END AS item_devolvido,
-    -- A cancellation counts only if what it cancels did. SAP adds two letters to a CFOP.
-    SUBSTR(REPLACE({{ text('COALESCE(NOTA_ESTORNADA_CFOP, codigo_fiscal)') }}, '.', ''), 1, 4) AS cfop,
+    -- SAP adds two letters to a CFOP.
+    SUBSTR(REPLACE({{ text('codigo_fiscal') }}, '.', ''), 1, 4) AS cfop,
+    notas.dia IS NOT NULL AS tem_nota,
     COALESCE(notas.cancelada, FALSE) AS nota_cancelada,
-    {% if options.netwr_includes_taxes %}
-    NETWR AS bruto,
-    NETWR - COALESCE(MWSBP, 0) AS liquido
-    {% else %}
-    NETWR + COALESCE(MWSBP, 0) AS bruto,
-    NETWR AS liquido
-    {% endif %}
+    detalhes_legiveis,
+    -- MWSBP also holds IPI and ICMS-ST, which are no part of the price. The nota has them in reais.
+    COALESCE(impostos_somados, 0) AS fora_do_preco
   FROM {{ bronze('vbrp') }} AS vbrp
   LEFT JOIN notas
     ON notas.dia = brz_day
@@ -61,8 +82,13 @@ assinados AS (
   SELECT
     *,
     IF(tipo IN ('N', 'O', '6'), -1, 1) * IF(item_devolvido, -1, 1) AS sinal,
-    {{ sap_reais('bruto', 'VBRK_WAERK', 'VBRK_KURRF') }} AS bruto_em_reais,
-    {{ sap_reais('liquido', 'VBRK_WAERK', 'VBRK_KURRF') }} AS liquido_em_reais
+    {% if options.netwr_includes_taxes %}
+    {{ reais('NETWR') }} AS bruto,
+    {{ reais('NETWR - COALESCE(MWSBP, 0)') }} + fora_do_preco AS liquido
+    {% else %}
+    {{ reais('NETWR + COALESCE(MWSBP, 0)') }} - fora_do_preco AS bruto,
+    {{ reais('NETWR') }} AS liquido
+    {% endif %}
   FROM itens
 )
 
@@ -83,19 +109,25 @@ SELECT
   {{ id('produto') }} AS produto_id,
   {{ id('vendedor') }} AS vendedor_id,
   sinal * COALESCE(FKLMG, FKIMG) AS quantidade,
-  sinal * bruto_em_reais AS valor_total,
-  sinal * liquido_em_reais AS valor_liquido,
+  sinal * bruto AS valor_total,
+  sinal * liquido AS valor_liquido,
   tipo IN ('5', '6') OR COALESCE(do_grupo, FALSE) AS intragrupo_flag,
   CASE
     WHEN tipo = 'U' THEN 'PRO_FORMA'
     WHEN tipo IN ('3', '4') THEN 'LISTA_DE_FATURAS'
     WHEN {{ sap_flag('VBRK_DRAFT') }} THEN 'RASCUNHO'
     WHEN TRIM(VBRK_FKTYP) = 'P' THEN 'ADIANTAMENTO'
+    -- Such an item, as a kit's component, is not in the document's total.
+    WHEN {{ text('KOWRR') }} IS NOT NULL THEN 'ITEM_ESTATISTICO'
     -- With no nota fiscal, as on a credit memo for a rebate, the document's type alone decides.
-    WHEN NOT {{ cfop_counts('cfop') }} AND NOT {{ cfop_undecided('cfop') }} THEN 'CFOP_SEM_RECEITA'
+    WHEN {{ cfop_is_no_revenue('cfop') }} THEN 'CFOP_SEM_RECEITA'
   END AS motivo_filtro,
   COALESCE(tipo, '') AS tipo,
-  cfop IS NULL OR NOT {{ cfop_undecided('cfop') }} AS cfop_classificado,
+  {{ cfop_is_classified('cfop') }} AS cfop_classificado,
+  detalhes_legiveis,
+  -- To the real, since a rate's rounding may leave a few centavos.
+  fora_do_preco = 0 OR ROUND(bruto - liquido) >= 0 AS impostos_coerentes,
+  NOT tem_nota AND (tipo = 'M' OR MWSBP != 0) AS falta_nota,
   {{ sap_has_rate('VBRK_WAERK', 'VBRK_KURRF') }} AS tem_taxa,
   nota_cancelada AND NOT estorno AND NOT {{ sap_flag('VBRK_FKSTO') }} AS falta_estorno,
   TRIM(VBRK_RFBSK) AS contabilizacao,

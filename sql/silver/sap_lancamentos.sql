@@ -41,6 +41,7 @@ SELECT
     WHEN transporte AND NOT (brz_day = {{ first_day }} AND exercicio = primeiro_exercicio)
       THEN 'TRANSPORTE_DE_SALDO'
   END AS motivo_filtro,
+  do_razao,
   conta,
   {{ text('RHCUR') }} AS moeda,
   {{ origin() }}

@@ -6,7 +6,8 @@ WITH remessas AS (
     {{ sap_code('EBELP') }} AS item,
     SUM(WEMNG) AS recebido,
     COALESCE(MIN(IF(WEMNG < MENGE, {{ sap_date('EINDT') }}, NULL)), MAX({{ sap_date('EINDT') }}))
-      AS data_entrega
+      AS data_entrega,
+    LOGICAL_AND(brz_anomaly IS NULL) AS detalhes_legiveis
   FROM {{ bronze('eket') }}
   GROUP BY dia, pedido, item
 ),
@@ -19,6 +20,7 @@ itens AS (
     {{ sap_code('MATNR') }} AS produto,
     {{ sap_date('EKKO_BEDAT') }} AS data_emissao,
     data_entrega,
+    detalhes_legiveis,
     IF({{ sap_flag('RETPO') }}, -1, 1) AS sinal,
     IF({{ sap_flag('ELIKZ') }}, 0, GREATEST(MENGE - COALESCE(recebido, 0), 0)) AS por_receber,
     -- From the order's unit to the stock's.
@@ -55,12 +57,16 @@ SELECT
   IF(por_receber = 0, 0, SAFE_DIVIDE(sinal * reais * por_receber, MENGE)) AS valor_em_aberto,
   CASE
     -- The same tables hold contracts, scheduling agreements and requests for quotation.
-    WHEN TRIM(EKKO_BSTYP) != 'F' THEN 'NAO_E_PEDIDO'
+    WHEN {{ text('EKKO_BSTYP') }} != 'F' THEN 'NAO_E_PEDIDO'
     WHEN TRIM(LOEKZ) = 'L' OR TRIM(EKKO_LOEKZ) = 'L' THEN 'EXCLUIDO_NO_ERP'
+    -- Its sub-items carry the same value.
+    WHEN {{ sap_flag('STAPO') }} THEN 'ITEM_ESTATISTICO'
     WHEN fornecedor IS NULL AND (TRIM(EKKO_BSART) = 'UB' OR {{ text('EKKO_RESWK') }} IS NOT NULL)
       THEN 'TRANSFERENCIA'
     WHEN data_emissao < brz_day AND por_receber = 0 THEN 'ENCERRADO_ANTES_DO_LAKE'
   END AS motivo_filtro,
   {{ sap_has_rate('EKKO_WAERS', 'EKKO_WKURS') }} AS tem_taxa,
+  {{ text('EKKO_BSTYP') }} AS tipo,
+  detalhes_legiveis,
   {{ origin() }}
 FROM itens

@@ -3,7 +3,7 @@ WITH ncms AS (
   SELECT
     brz_day AS dia,
     {{ sap_code('MATNR') }} AS produto,
-    MIN(NULLIF(REGEXP_REPLACE(STEUC, r'[^0-9]', ''), '')) AS ncm
+    MIN({{ digits('STEUC') }}) AS ncm
   FROM {{ bronze('marc', lookup=true) }}
   GROUP BY dia, produto
 )

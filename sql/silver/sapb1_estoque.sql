@@ -25,7 +25,7 @@ SELECT
     WHEN brz_anomaly IS NOT NULL THEN NULL
     WHEN InvntItem = 'N' THEN 'ITEM_SEM_ESTOQUE'
     -- OITW has a row for every item in every warehouse.
-    WHEN COALESCE(OnHand, 0) = 0 AND COALESCE(valor, 0) = 0 THEN 'SALDO_ZERO'
+    WHEN COALESCE(OnHand, 0) = 0 AND COALESCE(valor, 0) = 0 THEN 'SEM_SALDO'
   END AS motivo_filtro,
   valor IS NOT NULL AS tem_custo,
   {{ origin() }}

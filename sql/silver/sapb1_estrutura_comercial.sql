@@ -7,6 +7,6 @@ SELECT
   CAST(NULL AS STRING) AS supervisor,
   CAST(NULL AS STRING) AS gerente,
   COALESCE(Active, 'Y') != 'N' AS ativo_flag,
-  IF(SlpCode = -1, 'NENHUM_VENDEDOR', NULL) AS motivo_filtro,
+  IF(SlpCode = -1, 'SEM_VENDEDOR', NULL) AS motivo_filtro,
   {{ origin() }}
 FROM {{ bronze('oslp') }}

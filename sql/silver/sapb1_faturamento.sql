@@ -9,23 +9,28 @@ WITH linhas AS (
 
 impostos AS (
   SELECT
+    brz_day,
     documento,
     DocEntry,
     LineNum,
     SUM(IF(sobre_a_venda, TaxSum, 0)) AS sobre_a_venda,
-    SUM(IF(sobre_a_venda AND TaxInPrice = 'N', TaxSum, 0)) AS fora_do_preco
+    SUM(IF(sobre_a_venda AND TaxInPrice = 'N', TaxSum, 0)) AS fora_do_preco,
+    LOGICAL_AND(TaxSum = 0 OR conhecido) AS impostos_conhecidos,
+    LOGICAL_AND(brz_anomaly IS NULL) AS detalhes_legiveis
   FROM (
     {% for kind in ['inv', 'rin', 'dln'] if on_delivery or kind != 'dln' %}
     SELECT
       {{ kind | upper }} AS documento,
       {{ text('NfTaxCode') }} IN {{ options.price_taxes }} AS sobre_a_venda,
+      COALESCE({{ text('NfTaxCode') }} IN {{ options.price_taxes + options.other_taxes }}, FALSE)
+        AS conhecido,
       *
     FROM {{ bronze(kind ~ '4') }}
     {% if not loop.last %}UNION ALL{% endif +%}
     {% endfor %}
   ) AS por_imposto
   WHERE COALESCE(RelateType, 1) = 1  -- The others tax freight, which has line numbers of its own.
-  GROUP BY documento, DocEntry, LineNum
+  GROUP BY brz_day, documento, DocEntry, LineNum
 ),
 
 -- A customer newer than the day's snapshot is taken from the newest one.
@@ -97,8 +102,10 @@ SELECT
   {{ cfop_is_classified('cfop') }} AS cfop_classificado,
   Header_CANCELED AS cancelado,
   sobre_a_venda IS NOT NULL OR COALESCE(VatSum, 0) = 0 AS impostos_detalhados,
+  impostos_conhecidos,
+  detalhes_legiveis,
   {{ on_delivery }} AND documento = 'RIN' AND baseada_em_reserva AS devolve_faturamento_antecipado,
   {{ origin() }}
 FROM descontadas
-LEFT JOIN impostos USING (documento, DocEntry, LineNum)
+LEFT JOIN impostos USING (brz_day, documento, DocEntry, LineNum)
 LEFT JOIN clientes USING (brz_day, cliente_id)

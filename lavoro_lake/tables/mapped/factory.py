@@ -71,8 +71,8 @@ def _tables(
 
 def _billing(system: System) -> tuple[SourceFiles, Silver]:
     origins = {
-        "faturamento_id": "Campo derivado: sentido, filial, série, documento, cliente e item. "
-        "Como id.",
+        "faturamento_id": "Campo derivado: operação, dia, filial, série, documento, cliente e "
+        "item. Como id.",
         **_mapped(
             filial=_BRANCH,
             data_emissao="Como data; coluna de partição.",

@@ -73,6 +73,13 @@ LANCAMENTOS = subjects.LEDGER.silver(
     },
     rules=[
         Rule("TIPO_DESCONHECIDO", "tipo IN ('1', '2', '3')", "CT2_DC is 1, 2, 3 or 4.", "tipo"),
+        Rule("MOEDA_DESCONHECIDA", "moeda = '01'", "CT2_MOEDLC has two digits.", "moeda"),
+        Rule(
+            "TIPO_DE_SALDO_DESCONHECIDO",
+            "tipo_de_saldo = '1'",
+            "CT2_TPSALD is filled.",
+            "numero_documento",
+        ),
         Rule(
             "SEM_CONTA",
             "(valor_debito = 0 OR conta_debito_id IS NOT NULL)"

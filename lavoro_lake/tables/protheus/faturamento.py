@@ -97,6 +97,12 @@ FATURAMENTO = subjects.BILLING.silver(
         "intragrupo_flag": "Campo derivado: A1_CGC é de uma empresa do grupo, ou há A1_FILTRF.",
     },
     rules=[
+        Rule(
+            "TIPO_DESCONHECIDO",
+            "tipo IN ('N', 'C', 'D')",
+            "D2_TIPO or D1_TIPO is N, C, I, P, D or B.",
+            "tipo",
+        ),
         Rule("TES_DESCONHECIDA", "tes_conhecida", "The item's TES is in SF4.", "tes"),
         subjects.CFOP_IS_CLASSIFIED,
         Rule("SEM_CABECALHO", "tem_cabecalho", "The item has a live header.", "numero_documento"),

@@ -14,12 +14,12 @@ SC7 = SourceTable(
     columns={
         **dict.fromkeys(["C7_FILIAL", "C7_NUM", "C7_ITEM", "C7_SEQUEN", "C7_ITEMGRD"], str),
         **dict.fromkeys(["C7_FORNECE", "C7_LOJA", "C7_PRODUTO", "C7_RESIDUO", "C7_CONAPRO"], str),
-        **dict.fromkeys(["C7_EMISSAO", "C7_DATPRF"], str),
+        **dict.fromkeys(["C7_EMISSAO", "C7_DATPRF", "C7_ENCER"], str),
         **dict.fromkeys(["C7_QUANT", "C7_QUJE", "C7_TOTAL", "C7_VLDESC", "C7_TXMOEDA"], Decimal),
         "C7_MOEDA": int,
         **CONTROL_COLUMNS,
     },
-    optional=["C7_SEQUEN", "C7_ITEMGRD", *_RATES, STAMP],
+    optional=["C7_SEQUEN", "C7_ITEMGRD", "C7_ENCER", *_RATES, STAMP],
     joins=[
         Join(
             table="SM2{table_suffix}",
@@ -54,7 +54,8 @@ PEDIDOS_DE_COMPRA = subjects.PURCHASES.silver(
         "situacao": "Campo derivado: ENCERRADO sem saldo; BLOQUEADO se C7_CONAPRO é B ou R.",
         "moeda": "Campo origem: C7_MOEDA. Traduzido pela opção currencies da empresa.",
         "quantidade": "Campo origem: C7_QUANT. Sem alteração.",
-        "quantidade_em_aberto": "Campo derivado: C7_QUANT menos C7_QUJE; zero se C7_RESIDUO é S.",
+        "quantidade_em_aberto": "Campo derivado: C7_QUANT menos C7_QUJE; zero se C7_RESIDUO é S "
+        "ou C7_ENCER é E.",
         "valor_total": "Campo origem: C7_TOTAL menos C7_VLDESC, vezes C7_TXMOEDA ou a taxa da SM2.",
         "valor_em_aberto": "Campo derivado: valor_total, na proporção da quantidade em aberto.",
     },

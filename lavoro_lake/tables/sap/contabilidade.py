@@ -78,6 +78,7 @@ LANCAMENTOS = subjects.LEDGER.silver(
         "encerramento_flag": "Campo origem: POPER. Verdadeiro se está em closing_periods.",
     },
     rules=[
+        Rule("RAZAO_DESCONHECIDO", "do_razao IS NOT NULL", "RLDNR is filled.", "numero_documento"),
         Rule(
             "MOEDA_ESTRANGEIRA",
             "moeda = 'BRL'",

@@ -51,5 +51,9 @@ ESTOQUE = subjects.STOCK.silver(
         "quantidade": "Campo origem: LABST mais INSME mais SPEME; sem armazém, o resto de LBKUM.",
         "valor_total": "Campo origem: SALK3. Rateado pela quantidade, sem perder centavos.",
     },
-    rules=[Rule("MOEDA_ESTRANGEIRA", "moeda = 'BRL'", "The plant is valued in reais.", "moeda")],
+    rules=[
+        Rule("MOEDA_ESTRANGEIRA", "moeda = 'BRL'", "The plant is valued in reais.", "moeda"),
+        subjects.HAS_A_COST,
+    ],
+    on_failure={"SEM_CUSTO": "warn"},
 )

@@ -19,29 +19,17 @@ def _is_documents_seller(row: Mapping[str, Any], options: Options) -> list[Any]:
     return [*_is_seller(row, options), row["POSNR"].in_(["000000", "0"])]
 
 
-def _is_of_billing(row: Mapping[str, Any], options: Options) -> list[Any]:
-    return [row["REFTYP"] == "BI"]
-
-
-def _is_of_a_cancelled_item(row: Mapping[str, Any], options: Options) -> list[Any]:
-    return [*_is_of_billing(row, options), row["REFKEY"] != ""]
-
-
-def _is_companys_nota(row: Mapping[str, Any], options: Options) -> list[Any]:
-    return [*in_scope("VBRK_BUKRS")(row, options), *_is_of_billing(row, options)]
-
-
 VBRP = SourceTable(
     system="sap",
     name="vbrp",
     table="VBRP",
     description="Itens de faturamento (VBRP), com o cabeçalho (VBRK) e o vendedor (VBPA).",
     columns={
-        **dict.fromkeys(["MANDT", "VBELN", "POSNR", "MATNR", "WERKS", "SHKZG"], str),
+        **dict.fromkeys(["MANDT", "VBELN", "POSNR", "MATNR", "WERKS", "SHKZG", "KOWRR"], str),
         **dict.fromkeys(["FKIMG", "FKLMG", "NETWR", "MWSBP"], Decimal),
     },
     optional=[
-        *("SHKZG", "FKLMG", "ESTORNADO_SHKZG"),
+        *("SHKZG", "KOWRR", "FKLMG", "ESTORNADO_SHKZG"),
         *(f"VBRK_{name}" for name in _OPTIONAL_IN_HEADER),
         *("VBPA_LIFNR", "VBPA_ITEM_LIFNR"),
     ],
@@ -67,14 +55,6 @@ VBRP = SourceTable(
         joined(
             "VBRP", {"VBELN": "VBRK_SFAKN", "POSNR": "POSNR"}, {"SHKZG": str}, prefix="ESTORNADO"
         ),
-        joined(
-            "J_1BNFLIN",
-            {"REFKEY": "VBRK_SFAKN", "REFITM": "POSNR"},
-            {"CFOP": str},
-            prefix="NOTA_ESTORNADA",
-            where=_is_of_a_cancelled_item,
-            required=False,
-        ),
         *currency_joins("VBRK_BUKRS", "VBRK_WAERK"),
     ],
     where=in_scope("VBRK_BUKRS"),
@@ -85,26 +65,10 @@ VBRP = SourceTable(
     change_mark_zone="UTC",
 )
 
-J_1BNFLIN = SourceTable(
-    system="sap",
-    name="j_1bnflin",
-    table="J_1BNFLIN",
-    description="Itens das notas fiscais de faturamento (J_1BNFLIN), no dia da fatura (VBRK).",
-    columns=dict.fromkeys(["MANDT", "DOCNUM", "REFTYP", "REFKEY", "REFITM", "CFOP"], str),
-    joins=[
-        joined("VBRK", {"VBELN": "REFKEY"}, {"FKDAT": str, "BUKRS": str}),
-        joined("J_1BNFDOC", {"DOCNUM": "DOCNUM"}, {"CANCEL": str, "CHADAT": str}),
-    ],
-    optional=["J_1BNFDOC_CHADAT"],
-    where=_is_companys_nota,
-    day="VBRK_FKDAT",
-    required=False,
-)
-
 FATURAMENTO = subjects.BILLING.silver(
     SAP,
     summary="Itens faturados, devolvidos e estornados, com sinal. A categoria e o CFOP decidem.",
-    tables="VBRP, VBRK, VBPA, J_1BNFLIN, J_1BNFDOC, KNA1, T001, TCURX",
+    tables="VBRP, VBRK, VBPA, J_1BNFLIN, J_1BNFDOC, J_1BNFSTX, KNA1, T001, TCURX",
     origins={
         "faturamento_id": "Campo origem: VBELN e POSNR. Sem zeros à esquerda, como id.",
         "filial": "Campo origem: WERKS ou, na falta, BUKRS. Sem espaços.",
@@ -116,7 +80,8 @@ FATURAMENTO = subjects.BILLING.silver(
         "produto_id": "Campo origem: MATNR. Sem zeros à esquerda, como id.",
         "vendedor_id": "Campo origem: o parceiro vendedor da VBPA, do item ou da fatura. Como id.",
         "quantidade": "Campo origem: FKLMG ou, na falta, FKIMG. Com o sinal de VBTYP.",
-        "valor_total": "Campo origem: NETWR mais MWSBP. Em reais por KURRF, com o sinal de VBTYP.",
+        "valor_total": "Campo origem: NETWR mais MWSBP, menos o IPI e o ICMS-ST da J_1BNFSTX. "
+        "Em reais por KURRF, com o sinal de VBTYP.",
         "valor_liquido": "Campo origem: NETWR. Em reais por KURRF, com o sinal de VBTYP.",
         "intragrupo_flag": "Campo derivado: VBTYP 5 ou 6, ou cliente com VBUND ou CNPJ do grupo.",
     },
@@ -135,6 +100,19 @@ FATURAMENTO = subjects.BILLING.silver(
             "numero_documento",
         ),
         subjects.CFOP_IS_CLASSIFIED,
+        subjects.HAS_READABLE_DETAILS,
+        Rule(
+            "IMPOSTOS_INCOERENTES",
+            "impostos_coerentes",
+            "MWSBP is at least the nota fiscal's added_taxes, which it is taken to include.",
+            "numero_documento",
+        ),
+        Rule(
+            "SEM_NOTA_FISCAL",
+            "NOT falta_nota",
+            "An invoice or a taxed item has a nota fiscal, to give its CFOP, IPI and ICMS-ST.",
+            "numero_documento",
+        ),
         Rule(
             "NOTA_CANCELADA",
             "NOT falta_estorno",
@@ -148,5 +126,5 @@ FATURAMENTO = subjects.BILLING.silver(
             "numero_documento",
         ),
     ],
-    on_failure={"NOTA_CANCELADA": "warn", "NAO_CONTABILIZADA": "warn"},
+    on_failure=dict.fromkeys(["SEM_NOTA_FISCAL", "NOTA_CANCELADA", "NAO_CONTABILIZADA"], "warn"),
 )

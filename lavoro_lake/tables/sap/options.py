@@ -47,6 +47,8 @@ class Options(CfopOptions):
     seller_role: _Code = "VE"
     seller_column: Literal["PERNR", "KUNNR", "LIFNR"] = "PERNR"
     netwr_includes_taxes: bool = False
+    # The tax groups (TAXGRP) that are charged on top of the price, and so leave valor_total.
+    added_taxes: Annotated[tuple[_Code, ...], OneOrMany] = ("IPI", "ICST")
     rate_units: dict[_Code, PositiveInt] = Field(default={})  # A rate quoted per 1000 COP.
     # The tables MARD and MBEW hold no balances in S/4HANA: these views compute them.
     stock_table: _Name = "NSDM_V_MARD"

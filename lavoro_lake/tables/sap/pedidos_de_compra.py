@@ -13,10 +13,10 @@ EKPO = SourceTable(
     description="Itens dos documentos de compra (EKPO), com o cabeçalho (EKKO).",
     columns={
         **dict.fromkeys(["MANDT", "EBELN", "EBELP", "MATNR", "WERKS"], str),
-        **dict.fromkeys(["LOEKZ", "ELIKZ", "RETPO"], str),
+        **dict.fromkeys(["LOEKZ", "ELIKZ", "RETPO", "STAPO"], str),
         **dict.fromkeys(["MENGE", "NETWR", "UMREZ", "UMREN"], Decimal),
     },
-    optional=["UMREZ", "UMREN", *(f"EKKO_{name}" for name in _OPTIONAL_IN_HEADER)],
+    optional=["UMREZ", "UMREN", "STAPO", *(f"EKKO_{name}" for name in _OPTIONAL_IN_HEADER)],
     joins=[
         joined(
             "EKKO",
@@ -76,11 +76,13 @@ PEDIDOS_DE_COMPRA = subjects.PURCHASES.silver(
     },
     driving=["ekpo"],
     rules=[
+        Rule("TIPO_DESCONHECIDO", "tipo IS NOT NULL", "BSTYP is filled.", "numero_pedido"),
         Rule(
             "TAXA_DESCONHECIDA",
             "tem_taxa",
             "An order in another currency has a rate to the real.",
             "numero_pedido",
-        )
+        ),
+        subjects.HAS_READABLE_DETAILS,
     ],
 )

@@ -106,6 +106,13 @@ FATURAMENTO = subjects.BILLING.silver(
             "CANCELED is N, Y or C.",
             "cancelado",
         ),
+        subjects.HAS_READABLE_DETAILS,
+        Rule(
+            "IMPOSTO_DESCONHECIDO",
+            "impostos_conhecidos",
+            "Each tax's code is in price_taxes or other_taxes. If not, valor_liquido keeps it.",
+            "numero_documento",
+        ),
         Rule(
             "IMPOSTOS_SEM_DETALHE",
             "impostos_detalhados",
@@ -119,5 +126,7 @@ FATURAMENTO = subjects.BILLING.silver(
             "numero_documento",
         ),
     ],
-    on_failure={"IMPOSTOS_SEM_DETALHE": "warn", "DEVOLUCAO_DE_ENTREGA_FUTURA": "warn"},
+    on_failure=dict.fromkeys(
+        ["IMPOSTO_DESCONHECIDO", "IMPOSTOS_SEM_DETALHE", "DEVOLUCAO_DE_ENTREGA_FUTURA"], "warn"
+    ),
 )

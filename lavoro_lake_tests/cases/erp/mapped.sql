@@ -13,6 +13,10 @@ INSERT INTO vendas VALUES
   ('a', '2026-03-02', '003', '1', 'T', 'N', NULL, '07', NULL, 'p1', 4, 400, 0, 0),                -- an ignored operation
   ('a', '2026-03-02', '004', '1', 'V', 'N', '5910', '07', NULL, 'p1', 1, 90, 0, 0),               -- free goods
   ('a', '2026-03-02', '005', '1', 'V', 'N', '5117', '07', NULL, 'p1', 1, 90, 0, 0),               -- the delivery of goods billed earlier
+  ('a', '2026-03-02', '002', '1', 'ESTORNO', 'N', '5102', '07', NULL, 'p1', 4, 400, 0, 0),        -- the cancelled sale's reversal
+  ('a', '2026-03-02', '012', '1', 'V', 'N', '5504', '07', NULL, 'p1', 3, 300, 0, 0),              -- sent to form an export lot,
+  ('a', '2026-03-02', '013', '1', 'V', 'N', '7504', '07', NULL, 'p1', 3, 330, 0, 0),              -- and exported
+  ('a', '2026-03-02', '001', '1', 'D', 'N', '1202', '07', NULL, 'p1', 2, 200, 20, 0),             -- the first of two returns of one sale
   ('a', '2026-03-03', '001', '1', 'D', 'N', '1202', '07', NULL, 'p1', 1, 100, 10, 3.6),           -- a positive return, numbered as a sale
   ('a', '2026-03-03', '077', '1', 'D', 'N', '1202', '07', NULL, 'p1', 2, -80, 0, -3.2),           -- only its amounts are negative
   ('a', '2026-03-03', '078', '1', NULL, 'N', '2202', '08', NULL, 'p2', 1, 30, 0, 0),              -- a return by its CFOP alone

@@ -13,5 +13,7 @@ INSERT INTO CT2020 (CT2_DATA, CT2_DOC, CT2_LINHA, CT2_DC, CT2_DEBITO, CT2_CREDIT
   ('20260303', '3', '001', '3', '11 ', '31 ', 70, '01', '9', ' '),       -- provisional
   ('20260303', '4', '001', '3', '11 ', '31 ', 80, '01', '2', ' '),       -- budget
   ('20260303', '5', '001', '3', '11 ', '31 ', 90, '01', '1', '*'),       -- deleted
-  ('20260303', '6', '001', '3', '11 ', '   ', 60, '01', '1', ' ');       -- a side with no account
+  ('20260303', '6', '001', '3', '11 ', '   ', 60, '01', '1', ' '),       -- a side with no account
+  ('20260304', '7', '001', '3', '11 ', '31 ', 50, '1', '1', ' '),        -- an export stripped the currency's zero
+  ('20260304', '8', '001', '3', '11 ', '31 ', 40, '01', ' ', ' ');       -- of no balance type
 UPDATE CT2020 SET CT2_DTLP = CT2_DATA WHERE CT2_DATA = '20251231';

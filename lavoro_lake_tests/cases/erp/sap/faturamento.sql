@@ -17,23 +17,43 @@ INSERT INTO VBRK (VBELN, VBTYP, SFAKN, BUKRS, KUNAG, WAERK, KURRF) VALUES
   ('12', 'M', '', 'CO01', '789', 'USD', 4000),   -- its rate is to the peso
   ('13', 'M', '', 'BR01', '789', 'BRL', 1),      -- a down payment request
   ('14', '+', '', 'BR01', '789', 'BRL', 1),      -- an unknown category
-  ('15', 'M', '', 'BR01', '789', 'BRL', 1);      -- its nota is cancelled, and it is not posted
-UPDATE VBRK SET FKDAT = '20260210', FKSTO = 'X' WHERE VBELN = '03';
+  ('15', 'M', '', 'BR01', '789', 'BRL', 1),      -- its nota is cancelled, and it is not posted
+  ('16', 'M', '', 'BR01', '789', 'BRL', 1),      -- IPI and ICMS-ST on top of the price
+  ('17', 'M', '', 'BR01', '789', 'BRL', 1),      -- the same, billed before the lake
+  ('18', 'N', '17', 'BR01', '789', 'BRL', 1),    -- its cancellation
+  ('19', 'M', '', 'BR01', '789', 'BRL', 1),      -- before the lake; its nota was issued again, as free goods
+  ('20', 'N', '19', 'BR01', '789', 'BRL', 1),    -- its cancellation
+  ('21', 'M', '', 'BR01', '789', 'USD', 5),      -- in dollars, while its nota's IPI is in reais
+  ('22', 'M', '', 'BR01', '789', 'BRL', 1),      -- a kit's component, whose value is only statistical
+  ('23', 'M', '', 'BR01', '789', 'BRL', 1),      -- its nota has more IPI than it has tax
+  ('24', 'M', '', 'BR01', '789', 'BRL', 1);      -- its nota's IPI cannot be read
+UPDATE VBRK SET FKDAT = '20260210', FKSTO = 'X' WHERE VBELN IN ('03', '17', '19');
 UPDATE VBRK SET FKTYP = 'P' WHERE VBELN = '13';
 UPDATE VBRK SET RFBSK = 'A' WHERE VBELN = '15';
 CREATE TABLE VBRP (MANDT TEXT DEFAULT '100', VBELN TEXT, POSNR TEXT DEFAULT '000010', MATNR TEXT DEFAULT '789', WERKS TEXT DEFAULT 'BR10',
   FKIMG DECIMAL(13,3) DEFAULT 1, FKLMG DECIMAL(13,3) DEFAULT 1, NETWR DECIMAL(15,2) DEFAULT 100, MWSBP DECIMAL(13,2) DEFAULT 0,
-  SHKZG TEXT DEFAULT '', VKBUR TEXT DEFAULT 'SUL', VKGRP TEXT DEFAULT '001');
+  SHKZG TEXT DEFAULT '', KOWRR TEXT DEFAULT '', VKBUR TEXT DEFAULT 'SUL', VKGRP TEXT DEFAULT '001');
 INSERT INTO VBRP (VBELN) SELECT VBELN FROM VBRK;
 UPDATE VBRP SET MWSBP = 21.25, FKLMG = 12 WHERE VBELN = '01';
+UPDATE VBRP SET NETWR = 82, MWSBP = 36 WHERE VBELN IN ('16', '17', '18', '21', '24');
+UPDATE VBRP SET KOWRR = 'X' WHERE VBELN = '22';
 INSERT INTO VBRP (VBELN, POSNR, NETWR, SHKZG) VALUES ('01', '000020', 30, 'X');
 CREATE TABLE VBPA (MANDT TEXT DEFAULT '100', VBELN TEXT, POSNR TEXT, PARVW TEXT DEFAULT 'VE', PERNR TEXT, KUNNR TEXT DEFAULT '');
 INSERT INTO VBPA (VBELN, POSNR, PERNR) VALUES
   ('01', '000000', '00000042'), ('01', '000020', '00000043'), ('02', '000000', '00000044');
 CREATE TABLE J_1BNFDOC (MANDT TEXT DEFAULT '100', DOCNUM TEXT, CANCEL TEXT);
-INSERT INTO J_1BNFDOC (DOCNUM, CANCEL) VALUES ('1', ''), ('2', 'X'), ('3', 'X'), ('4', ''), ('5', ''), ('6', 'X');
-CREATE TABLE J_1BNFLIN (MANDT TEXT DEFAULT '100', DOCNUM TEXT, REFTYP TEXT, REFKEY TEXT, REFITM TEXT DEFAULT '000010', CFOP TEXT);
+INSERT INTO J_1BNFDOC (DOCNUM, CANCEL) VALUES ('1', ''), ('2', 'X'), ('3', 'X'), ('4', ''), ('5', ''), ('6', 'X'),
+  ('7', ''), ('8', 'X'), ('9', 'X'), ('10', 'X'), ('11', ''), ('12', ''), ('13', '');
+CREATE TABLE J_1BNFLIN (MANDT TEXT DEFAULT '100', DOCNUM TEXT, ITMNUM TEXT DEFAULT '000010', REFTYP TEXT, REFKEY TEXT, REFITM TEXT DEFAULT '000010', CFOP TEXT);
 INSERT INTO J_1BNFLIN (DOCNUM, REFTYP, REFKEY, CFOP) VALUES
   ('1', 'BI', '01', '5405AA'), ('2', 'BI', '01', '5949AA'), ('3', 'BI', '03', '5910/AA'), ('4', 'BI', '05', '5933AA'),
   ('5', 'LI', '06', '1102AA'),  -- a supplier's invoice with a billing document's number
-  ('6', 'BI', '15', '5102AA');
+  ('6', 'BI', '15', '5102AA'), ('7', 'BI', '16', '5401AA'), ('8', 'BI', '17', '5401AA'), ('9', 'BI', '19', '5102AA'),
+  ('10', 'BI', '19', '5910AA'), ('11', 'BI', '21', '5101AA'), ('12', 'BI', '23', '5101AA'), ('13', 'BI', '24', '5101AA');
+CREATE TABLE J_1BNFSTX (MANDT TEXT DEFAULT '100', DOCNUM TEXT, ITMNUM TEXT DEFAULT '000010', TAXGRP TEXT, TAXVAL TEXT, STATTX TEXT);
+INSERT INTO J_1BNFSTX (DOCNUM, TAXGRP, TAXVAL, STATTX) VALUES
+  ('1', 'ICMS', '21.25', ''), ('2', 'IPI', '9.00', ''),  -- only the nota that was replaced had IPI
+  ('7', 'ICMS', '18.00', ''), ('7', 'IPI', '10.00', ''), ('7', 'ICST', '7.00', ''), ('7', 'ICST', '1.00', ''),
+  ('7', 'ICST', '99.00', 'X'),                           -- shown on the nota, and not charged
+  ('11', 'IPI', '50.00', ''), ('12', 'IPI', '10.00', ''), ('13', 'IPI', '###', '');
+INSERT INTO J_1BNFSTX SELECT MANDT, '8', ITMNUM, TAXGRP, TAXVAL, STATTX FROM J_1BNFSTX WHERE DOCNUM = '7';

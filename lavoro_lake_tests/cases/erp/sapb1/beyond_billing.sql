@@ -1,5 +1,4 @@
--- SAP Business One: what billing leaves out. Runs after sapb1.sql, in a lake that starts on 2026-03-02.
--- Each table's expected silver rows are in sapb1_group/.
+-- What ../sapb1.sql leaves out. It runs after that script, in a lake that starts on 2 March 2026.
 ALTER TABLE OINV ADD isIns TEXT;
 ALTER TABLE INV1 ADD TaxOnly TEXT;
 ALTER TABLE INV1 ADD DiscPrcnt DECIMAL(19,6);  -- The line's own, already inside LineTotal.
@@ -9,7 +8,7 @@ ALTER TABLE OCRD ADD frozenFrom DATETIME;
 ALTER TABLE OCRD ADD frozenTo DATETIME;
 ALTER TABLE OITM ADD AvgPrice DECIMAL(19,6);
 ALTER TABLE OITM ADD frozenFor TEXT;
-CREATE TABLE INV4 (DocEntry INTEGER, LineNum INTEGER, staType INTEGER, RelateType INTEGER, TaxSum DECIMAL(19,6), TaxInPrice TEXT);
+CREATE TABLE INV4 (DocEntry INTEGER, LineNum INTEGER, staType INTEGER, RelateType INTEGER, TaxSum TEXT, TaxInPrice TEXT);
 CREATE TABLE RIN4 (DocEntry INTEGER, LineNum INTEGER, staType INTEGER, RelateType INTEGER, TaxSum DECIMAL(19,6), TaxInPrice TEXT);
 CREATE TABLE OSTT (AbsId INTEGER, NfTaxId INTEGER);
 CREATE TABLE ONFT (AbsId INTEGER, Code TEXT);
@@ -49,8 +48,8 @@ INSERT INTO OITM VALUES
   ('FRETE', 'Frete', 999, NULL, 'N', NULL, 0, 'N');                           -- no stock item, and no such group
 INSERT INTO OSLP VALUES (-1, '-Nenhum vendedor-', 'Y', NULL), (2, 'Vendedora Dois', 'N', NULL);
 
-INSERT INTO OSTT VALUES (10, 1), (19, 2), (21, 3), (23, 4);
-INSERT INTO ONFT VALUES (1, 'ICMS'), (2, 'PIS'), (3, 'COFINS'), (4, 'IPI');
+INSERT INTO OSTT VALUES (10, 1), (19, 2), (21, 3), (23, 4), (30, 5);
+INSERT INTO ONFT VALUES (1, 'ICMS'), (2, 'PIS'), (3, 'COFINS'), (4, 'IPI'), (5, 'ICMS PR');
 INSERT INTO OINV (DocEntry, DocNum, Serial, CANCELED, CardCode, SlpCode, BPLId, DiscPrcnt, DiscSum, DocDate, isIns) VALUES
   (10, 10, 510, 'N', 'C0001', 1, 1, 33.333333, 10, '2026-03-04 00:00:00', 'N'),  -- 10.00 over three equal lines
   (11, 11, 511, 'N', 'C0001', 1, 1, 0, 0, '2026-03-04 00:00:00', 'N'),
@@ -71,10 +70,12 @@ INSERT INTO INV1 (DocEntry, LineNum, ItemCode, Quantity, NumPerMsr, LineTotal, V
   (14, 0, 'A001', 1, 1, 99.99, 0, '5102', 'N', 0),
   (14, 1, 'A001', 1, 1, 500, 0, '5102', 'Y', 0),       -- only its tax is charged, so it takes no discount
   (15, 0, 'A001', 10, 1, 900, 0, '5922', 'N', 0),
-  (16, 0, 'A001', 1, 1, 40, 0, '5656', 'N', 0);        -- a sale of fuel, which no list has
+  (16, 0, 'A001', 1, 1, 40, 0, '5656', 'N', 0),        -- a sale of fuel, which no list has
+  (16, 1, 'A001', 1, 1, 50, 6, '5102', 'N', 0),        -- its tax has a code that no list has
+  (16, 2, 'A001', 1, 1, 60, 7, '5102', 'N', 0);        -- its tax cannot be read
 INSERT INTO INV4 VALUES
   (11, 0, 10, 1, 120, 'Y'), (11, 0, 19, 1, 16.5, 'Y'), (11, 0, 21, 1, 76, 'Y'), (11, 0, 23, 1, 50, 'N'), (11, 0, 10, 3, 6, 'Y'),
-  (11, 1, 10, 1, 12, 'N');
+  (11, 1, 10, 1, 12, 'N'), (16, 1, 30, 1, 6, 'Y'), (16, 2, 10, 1, '###', 'Y');
 INSERT INTO ORIN (DocEntry, DocNum, Serial, CANCELED, CardCode, SlpCode, BPLId, DiscPrcnt, DiscSum, DocDate) VALUES
   (11, 2, 78, 'N', 'C0001', 1, 1, 0, 0, '2026-03-04 00:00:00'),  -- shares DocEntry 11 with a taxed invoice
   (12, 3, 79, 'Y', 'C0001', 1, 1, 0, 0, '2026-03-04 00:00:00'),
