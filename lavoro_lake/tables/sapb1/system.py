@@ -16,7 +16,7 @@ class Options(CfopOptions):
     lines_without_cfop: Literal["count", "ignore"] = "count"
     # The codes in ONFT of the taxes that valor_total includes and valor_liquido does not.
     price_taxes: tuple[_Upper, ...] = ("ICMS", "PIS", "COFINS")
-    # Those that neither column holds. A tax in no list gives a warning.
+    # Those of the taxes that change neither. A tax in no list gives a warning.
     other_taxes: tuple[_Upper, ...] = ("IPI", "ICMS-ST", "PIS-ST", "COFINS-ST", "ISS", "IBS", "CBS")
     # Each installation names its currencies. A code that is not here is kept as it is.
     currencies: dict[_Upper, _Upper] = {}
