@@ -1,11 +1,13 @@
 """A group of 30 companies: how long its definitions take to load, and each sensor to tick."""
 
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import partial
+from itertools import cycle
 
 import duckdb
 
@@ -18,7 +20,7 @@ from lavoro_lake.demo.sap import write_sap
 from lavoro_lake.demo.sapb1 import write_sapb1
 
 COMPANIES = 30
-_DAYS, _REPEATS = 28, 39  # Three years, in whole weeks.
+_DAYS, _REPEATS = 7, 157  # A week, and three years of it.
 _SYSTEMS = [
     {"system": "protheus", "table_suffix": "010"},
     {"system": "sap", "client": "100"},
@@ -31,6 +33,18 @@ repository.load_all_definitions()
 keys = repository.asset_graph.materializable_asset_keys
 print(sum(not key.path[0].startswith("bronze") for key in keys))
 """
+_COPY_RECORDS = """
+INSERT INTO ctl_dev.execucao
+SELECT * REPLACE (
+  upper($copy) AS empresa,
+  replace(tabela, $model, $copy) AS tabela,
+  replace(entradas, $model, $copy) AS entradas
+)
+FROM ctl_dev.execucao
+WHERE empresa = upper($model)
+"""
+_GOLD_INPUTS = "SELECT DISTINCT entradas FROM ctl_dev.execucao WHERE camada = 'gold'"
+_SET_GOLD_INPUTS = "UPDATE ctl_dev.execucao SET entradas = ? WHERE camada = 'gold' AND entradas = ?"
 _REPEAT_RECORDS = """
 INSERT INTO ctl_dev.execucao
 SELECT execucao.* REPLACE (data_particao - CAST(back AS INTEGER) AS data_particao)
@@ -40,14 +54,16 @@ ORDER BY data_particao
 
 
 def thirty_companies(sitting: Sitting) -> Iterator[Figure]:
-    days = sitting.days(_DAYS)
-    lake = sitting.kept("group", partial(_prepare, sitting, days)).copy_to(sitting.lake("group"))
-    _lengthen(lake, days)
+    lake = sitting.kept("group", partial(_prepare, sitting)).copy_to(sitting.lake("group"))
     loads = [lake.python("-c", _LOAD) for _ in range(sitting.runs)]
     if (tables := int(loads[0][1])) <= 250:
         raise BenchmarkError(f"The group has only {tables} silver and gold tables.")
     measure = f"Definitions of {COMPANIES} companies, {tables} silver and gold tables"
     yield Figure(measure, [cost for cost, _ in loads], seconds=5)
+    cost, status = lake.lavoro("status")
+    if not re.search(r"^(\d+) of \1 tables", status, re.MULTILINE):
+        raise BenchmarkError(f"The group's records should be in order.\n{status[-2000:]}")
+    yield Figure("`lavoro status`, on three years of their records", [cost])
     ticks: dict[str, list[Cost]] = {}
     for _ in range(sitting.runs):
         process, out = lake.python("-m", "benchmarks.ticks")
@@ -58,33 +74,51 @@ def thirty_companies(sitting: Sitting) -> Iterator[Figure]:
         yield Figure(f"A tick of `{name}`, on three years of their records", runs, seconds=10)
 
 
-def _companies() -> dict[str, dict[str, str]]:
-    erps = [_SYSTEMS[number % len(_SYSTEMS)] for number in range(COMPANIES - 1)]
+def _name(number: int) -> str:
+    return f"empresa_{number:02}"
+
+
+def _companies(erps: int) -> dict[str, dict[str, str]]:
     return orders.COMPANY | {
-        f"empresa_{number:02}": {"url": f"sqlite:///{erp['system']}.db", **erp}
-        for number, erp in enumerate(erps, 1)
+        _name(number): {"url": f"sqlite:///{system['system']}.db", **system}
+        for number, system in zip(range(erps), cycle(_SYSTEMS))
     }
 
 
-def _prepare(sitting: Sitting, days: Sequence[date], lake: Lake) -> None:
+def _prepare(sitting: Sitting, lake: Lake) -> None:
+    """Load a week of one company on each ERP, and copy its records, which are what a tick reads."""
+    days = sitting.days(_DAYS)
+    _load(sitting, lake, days)
+    models = {_name(n): _name(n % len(_SYSTEMS)) for n in range(len(_SYSTEMS), COMPANIES - 1)}
+    with duckdb.connect(lake.path / "lake.duckdb") as warehouse:
+        for copy, model in models.items():
+            warehouse.execute(_COPY_RECORDS, {"copy": copy, "model": model})
+        for (text,) in warehouse.execute(_GOLD_INPUTS).fetchall():
+            warehouse.execute(_SET_GOLD_INPUTS, [_with_copies(text, models), text])
+        warehouse.execute(_REPEAT_RECORDS, {"days": _DAYS, "repeats": _REPEATS})
+    first = days[0] - timedelta(_DAYS * (_REPEATS - 1))
+    lake.configure(start_date=first, companies=_companies(COMPANIES - 1))
+
+
+def _load(sitting: Sitting, lake: Lake, days: Sequence[date]) -> None:
     business = invent("empresa", days)
     write_protheus(lake.path / "protheus.db", business, "010")
     write_sap(lake.path / "sap.db", business, "100")
     write_sapb1(lake.path / "sapb1.db", business)
     files = [orders.order_file(sitting.scratch, day, sitting.rows) for day in days]
     lake.drop(orders.DROP_FOLDER, (file.path for file in files))
-    lake.configure(start_date=days[0], companies=_companies())
+    lake.configure(start_date=days[0], companies=_companies(len(_SYSTEMS)))
     lake.load(days)
     orders.require_gold(lake, files)
     lake.require(
         "SELECT SUM(valor_total) FROM gold_operacoes_dev.fato_faturamento",
-        (COMPANIES - 1) * sum(business.revenue().values(), Decimal(0)),
+        len(_SYSTEMS) * sum(business.revenue().values(), Decimal(0)),
     )
 
 
-def _lengthen(lake: Lake, days: Sequence[date]) -> None:
-    """Repeat the records of the days loaded, back in time. They are what a tick reads."""
-    with duckdb.connect(lake.path / "lake.duckdb") as warehouse:
-        warehouse.execute(_REPEAT_RECORDS, {"days": _DAYS, "repeats": _REPEATS})
-    first = days[0] - timedelta(_DAYS * (_REPEATS - 1))
-    lake.configure(start_date=first, companies=_companies())
+def _with_copies(inputs: str, models: Mapping[str, str]) -> str:
+    """Say that a gold day also read each copy of the tables that it read."""
+    read = json.loads(inputs)
+    for copy, model in models.items():
+        read |= {name.replace(model, copy): version for name, version in read.items()}
+    return json.dumps(read, sort_keys=True)

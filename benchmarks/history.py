@@ -68,8 +68,10 @@ def _prepare(sitting: Sitting, business: Business, days: Sequence[date], lake: L
     with closing(sqlite3.connect(lake.path / "erp.db")) as erp:
         for table, columns in _INDEXES.items():
             erp.execute(f"CREATE INDEX {table}_1 ON {table} ({columns})")
-    lake.configure(start_date=days[0], companies={"desempar": _ERP, **orders.COMPANY})
+    companies = {"desempar": _ERP, **orders.COMPANY}
+    lake.configure(start_date=days[0], companies=companies, chunk_days=366)
     _live(sitting, lake, days)
+    lake.configure(start_date=days[0], companies=companies)
 
 
 def _live(sitting: Sitting, lake: Lake, days: Sequence[date]) -> None:

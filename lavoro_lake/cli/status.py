@@ -2,17 +2,16 @@
 
 import typer
 
+from lavoro_lake.cli.lake import open_lake
+
 
 def status() -> None:
     """List held, failed, partial and stale tables with their next steps, and open alerts."""
-    from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.catalog.home import open_home
     from lavoro_lake.model.incident import Kind
     from lavoro_lake.monitoring.alerts.listing import alerts
     from lavoro_lake.monitoring.standing import findings
-    from lavoro_lake.pipeline.lake import Lake
 
-    lake = Lake(Catalog(open_home()))
+    lake = open_lake()
     found, open_alerts = findings(lake), alerts(lake)
     for item in (*found, *open_alerts):
         print(item, end="\n\n")

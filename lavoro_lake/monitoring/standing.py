@@ -1,6 +1,6 @@
 """What is wrong with the lake now, and what to do about each thing."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -8,7 +8,8 @@ from decimal import Decimal
 from lavoro_lake.model.days import describe
 from lavoro_lake.model.kinds import Frozen
 from lavoro_lake.model.naming import TableId
-from lavoro_lake.model.table import AnyTable, Reading
+from lavoro_lake.model.phrases import command
+from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline.freezing import CLOSE
 from lavoro_lake.pipeline.holds import can_be_released, release_command
 from lavoro_lake.pipeline.lake import Lake
@@ -16,7 +17,7 @@ from lavoro_lake.pipeline.planner import Planner
 from lavoro_lake.pipeline.summary import summarise
 from lavoro_lake.quality.drift import SCHEMA
 from lavoro_lake.quality.volume.check import VOLUME
-from lavoro_lake.records.attempt import DayState, State
+from lavoro_lake.records.attempt import Attempt, DayState, State
 from lavoro_lake.records.closes import closes_in_force, month_of
 
 WARNING = "warning"
@@ -51,27 +52,27 @@ def findings(lake: Lake) -> list[Finding]:
     stale, missed = planner.stale(tables), planner.missed(tables, lake.today())
     found: list[Finding] = []
     for table in tables:
-        known = states.get(table.id, {})
+        known, outlines = states.get(table.id, {}), planner.outlines(table)
         behind = stale.get(table, set())
-        found += _unpublished(table, {d: s for d, s in known.items() if d not in behind}, planner)
+        doubtful = [d for d, o in outlines.items() if o.state is not State.PUBLISHED]
+        found += _unpublished(table, [known[d].last for d in doubtful if d not in behind], planner)
         if behind:
             cause = "Its inputs have changed since it was built."
             found.append(Finding(table.id, "stale", behind, cause, _rerun(table, behind, "--only")))
-        failed = {day for day, state in known.items() if state.last.state is State.FAILED}
-        if never := missed.get(table, set()) - behind - failed:
+        if never := missed.get(table, set()) - behind - planner.days_in(table, State.FAILED):
             cause = "These days have not been loaded since they ended."
             found.append(Finding(table.id, "missed", never, cause, _rerun(table, never)))
         if isinstance(table.declaration, Frozen):
             found += _closed_months(lake, table, known)
-        found += _warnings(table, known)
+        found += _warnings(table, [known[d].last for d, o in outlines.items() if o.has_alerts])
+        if outlines:
+            _, latest = max((outline.sequence, day) for day, outline in outlines.items())
+            found += _undated(known[latest].last)
     return found
 
 
-def _unpublished(
-    table: AnyTable, known: Mapping[date, DayState], planner: Planner
-) -> Iterator[Finding]:
-    doubtful = (s.last for _, s in sorted(known.items()) if s.last.state is not State.PUBLISHED)
-    for line in summarise(doubtful):
+def _unpublished(table: AnyTable, last: Iterable[Attempt], planner: Planner) -> Iterator[Finding]:
+    for line in summarise(last):
         inherited = planner.gate(table, line.days[0]).state is line.state
         mend = "mend that input" if inherited else "mend the cause"
         step = f"{mend}, then {_rerun(table, line.days)}"
@@ -88,8 +89,8 @@ def _releases(table: AnyTable, days: Collection[date], planner: Planner) -> list
     releasable = [attempt.day for attempt in own if can_be_released(attempt)]
     commands = [release_command(table, releasable)] if releasable else []
     if inherited := {attempt.day for attempt in held} - {attempt.day for attempt in own}:
-        daily = (read.table for read in table.inputs if read.reading is not Reading.LOOKUP)
-        commands += [each for source in daily for each in _releases(source, inherited, planner)]
+        for source in table.daily_inputs:
+            commands += _releases(source, inherited, planner)
     return list(dict.fromkeys(commands))
 
 
@@ -97,7 +98,7 @@ def _closed_months(
     lake: Lake, table: AnyTable, known: Mapping[date, DayState]
 ) -> Iterator[Finding]:
     for month, closes in sorted(closes_in_force(lake.bronze, table.id).items()):
-        last = {day: state.last for day, state in known.items() if month_of(day) == month}
+        last = {day: known[day].last for day in known if month_of(day) == month}
         closed_at = max(close.closed_at for close in closes.values())
         if behind := {
             d for d, a in last.items() if a.state.is_good and a.extracted_at != closed_at
@@ -121,27 +122,28 @@ def _closed_months(
                 yield Finding(table.id, "changed", gaps, cause, step)
 
 
-def _warnings(table: AnyTable, known: Mapping[date, DayState]) -> Iterator[Finding]:
+def _warnings(table: AnyTable, last: Iterable[Attempt]) -> Iterator[Finding]:
     by_check: dict[str, dict[date, str]] = {}
-    for day, state in sorted(known.items()):
-        for check in state.last.checks:
+    for attempt in last:
+        for check in attempt.checks:
             if not check.passed and not check.blocking and check.name != CLOSE:
-                by_check.setdefault(check.name, {})[day] = check.summary
+                by_check.setdefault(check.name, {})[attempt.day] = check.summary
     for name, summaries in by_check.items():
         cause = f"{max(summaries)}: {summaries[max(summaries)]}"
         step = f"see the check `{name}` in the UI"
         if name == VOLUME:
             step += f"; if the figures are right, {release_command(table, [max(summaries)])}"
         elif name == SCHEMA:
-            command = f"lavoro schema {table.id}"
-            step = f"{command} shows what is expected; restore the source, or add --accept"
+            step = f"lavoro schema {table.id} shows what is expected; "
+            step += "restore the source, or add --accept"
         yield Finding(table.id, WARNING, summaries, cause, step)
-    latest = max((s.last for s in known.values()), key=lambda a: (a.sequence, a.day), default=None)
-    if latest and latest.undated:
+
+
+def _undated(latest: Attempt) -> Iterator[Finding]:
+    if latest.undated:
         cause = f"{latest.undated} source rows have a blank or impossible date, and are in no day."
-        yield Finding(table.id, WARNING, (), cause, "correct their dates at the source")
+        yield Finding(latest.table, WARNING, (), cause, "correct their dates at the source")
 
 
 def _rerun(table: AnyTable, days: Collection[date], *flags: str) -> str:
-    until = [f"--to {max(days)}"] if len(days) > 1 else []
-    return " ".join(["lavoro run", str(table.id), f"--from {min(days)}", *until, *flags])
+    return command("run", [table.id], days, *flags)

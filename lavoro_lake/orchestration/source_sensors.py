@@ -46,12 +46,9 @@ def held_days_sensor(catalog: Catalog) -> dg.SensorDefinition:
         if not catalog.home.exists:
             return NO_LAKE
         lake = Lake(catalog, context.resources.warehouse.open())
-        states = lake.states()
-        held = {
-            table: {d for d, s in states.get(table.id, {}).items() if s.last.state is State.HELD}
-            for table in catalog.tables.values()
-        }
-        if not (sources := held_sources(Planner(lake.settings, states), held)):
+        planner = Planner(lake.settings, lake.states())
+        held = {table: planner.days_in(table, State.HELD) for table in catalog.tables.values()}
+        if not (sources := held_sources(planner, held)):
             return dg.SkipReason("No day that comes from a database is held.")
         outcomes = reconcile(lake, sources, patience=_QUERY_SECONDS)
         remarks = [text for each in outcomes for text in (each.notice, *each.faults) if text]

@@ -67,7 +67,9 @@ def days_started_by(
         changed = (f for f in files if not _is_resent(lake, table, f))
         return {snapshot_day(file.name, today) for file in changed}.intersection(days), set()
     outcome = Outcome(table, days, now())
-    check = SourceCheck(lake, outcome, lake.states().get(table.id, {}))
+    with lake.warehouse.reader() as session:
+        states = lake.control.states(session, [table.id])
+    check = SourceCheck(lake, outcome, states.get(table.id, {}))
     check.against_files(check.arrivals({file.name for file in files}))
     if late := [found for found in outcome.differences if found.extracted_at]:
         record(lake, [Outcome(table, sorted(outcome.reload) or days, outcome.checked_at, late)])

@@ -1,6 +1,7 @@
 """Publishes each day's current loads in the bronze table."""
 
 import hashlib
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -23,6 +24,7 @@ from lavoro_lake.quality.drift import check_schema
 from lavoro_lake.records.attempt import Attempt, State
 from lavoro_lake.records.ledger import Ledger, Tally
 from lavoro_lake.records.manifest import Load, current_loads
+from lavoro_lake.records.states import outlines_of
 from lavoro_lake.warehouse.interface import Replace
 
 
@@ -45,20 +47,21 @@ def _outdated(lake: Lake, table: Table[Source], intake: Intake) -> Iterator[date
     current = current_loads(table.declaration, lake.bronze.loads(table.id))
     with lake.warehouse.reader() as session:
         states = lake.control.states(session, [table.id]).get(table.id, {})
-    today = lake.today()
+    today, outlines = lake.today(), outlines_of(states)
     all_read = not (intake.unplaced or intake.of_other_days or intake.failures)
     for day in current.keys() | states.keys():
         if lake.settings.start_date <= day <= today and table.is_active(day):
             shown = _shown(current.get(day, []), day)
-            state = states.get(day)
-            if state and state.last.state is State.HELD:
-                # The same loads would only be held again, and fail a run about other days.
-                yield from [day] * (state.last.inputs != shown)
-            elif state and state.last.state is State.PARTIAL and all_read:
+            last = outlines.get(day)
+            if last and last.state is State.PARTIAL and all_read:
                 yield day  # The file that cast doubt on it has been mended or taken away.
-            elif state and state.published:
-                yield from [day] * (state.published.inputs != shown)
-            elif shown and (state or table.is_snapshot):
+            elif last and last.state is not State.FAILED:
+                # Also if it is held: the same loads would only be held again, and fail a run
+                # about other days.
+                yield from [day] * (json.loads(last.inputs) != shown)
+            elif last and (published := states[day].published):
+                yield from [day] * (published.inputs != shown)
+            elif shown and (last or table.is_snapshot):
                 yield day
 
 
@@ -83,8 +86,8 @@ def _build(intake: Intake, transaction: Transaction, days: Sequence[date]) -> li
         else:
             loads[day] = shown
     # One intake may take several transactions, and what it lacked goes in just one of them.
-    lacked = [found for found, load in intake.drift if not load]
-    audits = schema_audits(transaction, every, lacked * (min(intake.days, default=None) in days))
+    lacked = intake.lacked if min(intake.days, default=None) in days else []
+    audits = schema_audits(transaction, every, lacked)
     if not loads:
         return transaction.commit(list(attempts.values()), audits)
     columns, rows = stage_loads(transaction, loads)

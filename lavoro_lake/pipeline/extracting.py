@@ -43,7 +43,7 @@ def extract_days(run: Run, table: Table[Source], days: Sequence[date]) -> Iterat
                 log.info("%s: resuming, %s is already in bronze.", table.id, describe(chunk))
             else:
                 try:
-                    intake.record(run.lake, table, _load(run, table, chunk, batch))
+                    run.lake.bronze.record(table.id, _load(run, table, chunk, batch))
                 except (LakeError, OSError) as error:
                     intake.fail(chunk, fault_of(run.lake, table, _name(table), error))
             yield intake
@@ -57,7 +57,7 @@ def take_snapshots(run: Run, table: Table[Source], days: Sequence[date]) -> Iter
     intake = Intake(days)
     for day in due_snapshots(table, loads, days, lake.settings.start_date, lake.today()):
         try:
-            intake.record(lake, table, _load(run, table, [day], None))
+            lake.bronze.record(table.id, _load(run, table, [day], None))
         except (LakeError, OSError) as error:
             # With no snapshot at all, every day that would have read this one is affected.
             affected = [d for d in days if d == day or not loads]

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from threading import Lock
 
 from lavoro_lake.model.days import now
 from lavoro_lake.model.naming import Layer
@@ -13,7 +12,6 @@ from lavoro_lake.pipeline.switch import read_switch
 from lavoro_lake.quality import drift
 from lavoro_lake.quality.privacy import privacy_of
 from lavoro_lake.records.drift import Drift
-from lavoro_lake.records.manifest import Load
 from lavoro_lake.sources.files import MissingColumnsError
 from lavoro_lake.sources.selection import LayoutError
 
@@ -33,21 +31,12 @@ class Intake:
     unplaced: list[Fault] = field(default_factory=list)  # Faults whose days are unknown.
     # Unreadable files last known to hold other days. One that grows may now hold these too.
     of_other_days: list[Fault] = field(default_factory=list)
-    # Newly found, for ctl.schema_audits, each with the load that showed it.
-    drift: list[tuple[Drift, Load | None]] = field(default_factory=list)
+    lacked: list[Drift] = field(default_factory=list)  # Behind the failures, for ctl.schema_audits.
     started_at: datetime = field(default_factory=now)
-    _recording: Lock = field(default_factory=Lock)
 
     def fail(self, days: Iterable[date], fault: Fault) -> None:
         self.failures |= dict.fromkeys(days, fault)
-        self.drift += [(found, None) for found in fault.drift]
-
-    def record(self, lake: Lake, table: AnyTable, load: Load) -> None:
-        """Write the load's manifest, and note how its source had changed."""
-        with self._recording:  # Files are read side by side.
-            news = drift.news(load.drift, lake.bronze.loads(table.id))
-            lake.bronze.record(table.id, load)
-        self.drift.extend((found, load) for found in news)
+        self.lacked += fault.drift
 
 
 def is_stopped(run: Run, table: AnyTable) -> bool:

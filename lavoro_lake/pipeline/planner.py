@@ -61,6 +61,10 @@ class Planner:
     def outlines(self, table: AnyTable) -> Mapping[date, Outline]:
         return self._timeline(table).outlines
 
+    def days_in(self, table: AnyTable, state: State) -> set[date]:
+        """Find the days whose last attempt ended so."""
+        return {day for day, outline in self.outlines(table).items() if outline.state is state}
+
     def has_published(self, table: AnyTable) -> bool:
         return self._timeline(table).has_published
 
@@ -104,8 +108,8 @@ class Planner:
             return False
         if outline := self.outlines(table).get(day):
             return bool(json.loads(outline.inputs) != self.versions(table, day))
-        daily = [read.table for read in table.inputs if read.reading is not Reading.LOOKUP]
-        return any(self.published(t, day) for t in daily) and self.gate(table, day).state.is_good
+        has_input = any(self.published(source, day) for source in table.daily_inputs)
+        return has_input and self.gate(table, day).state.is_good
 
     def stale(self, tables: Iterable[AnyTable]) -> Work:
         work = {}
@@ -133,9 +137,8 @@ class Planner:
         ended = set(span(self._settings.start_date, today - ONE_DAY))
         work = {}
         for table in tables:
-            outlines = self.outlines(table)
-            never = filter(table.is_active, ended.difference(outlines))
-            failed = (day for day, outline in outlines.items() if outline.state is State.FAILED)
+            never = filter(table.is_active, ended.difference(self.outlines(table)))
+            failed = self.days_in(table, State.FAILED)
             work[table] = ended & {*never, *failed, *self._timeline(table).early}
         return {table: days for table, days in work.items() if days}
 
@@ -149,8 +152,7 @@ class Planner:
             return False
         gates = (gate for read in table.inputs for gate in self._gates(table, read, day))
         awaited = [gate.missing_companies for gate in gates if not gate.state.is_good]
-        daily = (read.table for read in table.inputs if read.reading is not Reading.LOOKUP)
-        healthy = {t.company.name for t in daily if t.company and t.is_active(day)}
+        healthy = {t.company.name for t in table.daily_inputs if t.company and t.is_active(day)}
         return bool(awaited and all(awaited) and healthy.difference(*awaited))
 
     def _gates(self, table: AnyTable, read: Input, day: date) -> Iterator[Gate]:
@@ -252,7 +254,6 @@ def with_consequences(work: Work, tables: Iterable[AnyTable]) -> Work:
     """Add the same days of whatever reads the work's tables. `tables` come inputs first."""
     grown: dict[AnyTable, set[date]] = {}
     for table in tables:
-        daily = (read.table for read in table.inputs if read.reading is not Reading.LOOKUP)
-        if days := set(work.get(table, ())).union(*(grown.get(t, ()) for t in daily)):
+        if days := set(work.get(table, ())).union(*(grown.get(t, ()) for t in table.daily_inputs)):
             grown[table] = days
     return grown

@@ -43,7 +43,7 @@ def receive_files(run: Run, table: Table[SourceFiles], days: Sequence[date]) -> 
         earlier = known.get(file.name)
         try:
             if load := _receive(lake, table, file, earlier, days):
-                intake.record(lake, table, load)
+                lake.bronze.record(table.id, load)
         except (LakeError, OSError) as error:
             named = day_in(file.name)
             affected = (earlier.covered if earlier else set()) | ({named} if named else set())

@@ -24,7 +24,7 @@ class Timeline:
     @cached_property
     def days(self) -> list[date]:
         """List the days attempted, in order."""
-        return sorted(self.outlines)
+        return list(self.outlines)
 
     @cached_property
     def has_published(self) -> bool:

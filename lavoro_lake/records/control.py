@@ -15,6 +15,7 @@ from lavoro_lake.records.attempt import Attempt, States
 from lavoro_lake.records.control_schemas import declared, schema_of
 from lavoro_lake.records.journal import Records
 from lavoro_lake.records.states import LEDGER_COLUMNS, states_of
+from lavoro_lake.records.table_rows import naming
 from lavoro_lake.sources.readings import ARROW_TYPES
 from lavoro_lake.warehouse.interface import Append, Session
 from lavoro_lake.warehouse.quoting import Sql
@@ -82,9 +83,7 @@ def row_of(attempt: Attempt) -> dict[str, Any]:
     row = {
         "execucao_id": attempt.execution_id,
         "sequencia": attempt.sequence,
-        "camada": attempt.table.layer.value,
-        "projeto": attempt.table.project,
-        "tabela": attempt.table.name,
+        **naming(attempt.table),
         "data_particao": attempt.day,
         "situacao": attempt.state.value,
         "mensagem": attempt.message or None,

@@ -17,6 +17,7 @@ import pyarrow as pa
 from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.records.attempt import Attempt, Check, DayState, State, States
 from lavoro_lake.records.ledger import Ledger, Tally
+from lavoro_lake.records.table_rows import table_of
 
 LEDGER_COLUMNS = {
     "source": ("linhas_origem", "valor_origem"),
@@ -47,9 +48,10 @@ def microseconds(instant: datetime) -> int:
 
 
 def outlines_of(days: Mapping[date, DayState]) -> Mapping[date, Outline]:
+    """Outline a table's days, in their order."""
     if isinstance(days, _RecordedDays):
         return days.outlines
-    return {day: _outline(state.last, state.published) for day, state in days.items()}
+    return {day: _outline(days[day].last, days[day].published) for day in sorted(days)}
 
 
 def _outline(last: Attempt, published: Attempt | None) -> Outline:
@@ -155,7 +157,7 @@ def _day(since_epoch: int) -> date:
 def attempt_of(row: Mapping[str, Any]) -> Attempt:
     ledger = {k: Tally(row[rows], Decimal(row[v])) for k, (rows, v) in LEDGER_COLUMNS.items()}
     return Attempt(
-        table=TableId(Layer(row["camada"]), row["projeto"], row["tabela"]),
+        table=table_of(row),
         day=row["data_particao"],
         state=State(row["situacao"]),
         message=row["mensagem"] or "",

@@ -8,7 +8,6 @@ from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.model.days import day_of, span
 from lavoro_lake.model.incident import Incident
 from lavoro_lake.model.kinds import Frozen
-from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.alerts.differences import difference_incidents
 from lavoro_lake.monitoring.alerts.incidents import first_recent_day, open_incidents
@@ -17,6 +16,7 @@ from lavoro_lake.pipeline.lake import Lake
 from lavoro_lake.pipeline.switch import read_switch
 from lavoro_lake.records import differences
 from lavoro_lake.records.attempt import States
+from lavoro_lake.records.table_rows import table_of
 
 # Each finds the incidents of records other than the days' own.
 FINDERS: list[Callable[[Lake, datetime], Sequence[Incident]]] = [difference_incidents]
@@ -58,7 +58,7 @@ def watched_states(lake: Lake, now: datetime) -> States:
         recent = control.states(session, days=recent_days)
         older = control.states(
             session,
-            {TableId(Layer(row["camada"]), row["projeto"], row["tabela"]) for row in old},
+            set(map(table_of, old)),
             {row["data_particao"] for row in old},
         )
     return {t.id: {**older.get(t.id, {}), **recent.get(t.id, {})} for t in tables}

@@ -76,6 +76,14 @@ class OrdinaryDays:
             return Expectation(reference, compared, -math.inf, math.inf, note)
         return Expectation(reference, compared, low if low > 0 else -math.inf, high)
 
+    def is_within_limits(self, day: date, value: float) -> bool:
+        """Tell that a day is normal without working out its range, which is never narrower."""
+        values = [each for _, each in self._weekdays[day.weekday()][-REFERENCE_WEEKS:]]
+        if value <= 0 or sum(values) <= 0:
+            return False
+        limits, deviation = self._rule.limits, 100 * (value * len(values) / sum(values) - 1)
+        return -limits.drop_percent <= deviation <= limits.spike_percent
+
     def _count(self, reference: float, compared: Sequence[date]) -> float:
         """The Poisson count that varies as much as this series must, or 0 if none is known."""
         if self._rule.measure is Measure.ROWS:

@@ -83,7 +83,7 @@ def judge_table(
                     series.take(key.read(day, volume), partial(decide, key))
                 elif day >= first:
                     mark = Mark.FLAGGED if day in doubted else _mark(past[day], key)
-                    series.take(key.read(day, volume, mark))
+                    series.recall(key.read(day, volume, mark))
     return {day: Judgement(verdicts[day], marks[day]) for day in days}
 
 

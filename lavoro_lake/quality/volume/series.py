@@ -66,11 +66,7 @@ class Series:
     def take(self, reading: Reading, decide: Callable[[Verdict], Mark] = by_verdict) -> Verdict:
         """Judge the next day. If it has no mark, `decide` says what becomes of it."""
         day, value = reading.day, float(reading.value)
-        if (day - self._last).days > _LONGEST_GAP:
-            self._ordinary.restart(day, None)
-        self._last = day
-        if reading.rows is not None:
-            self._ordinary.rows[day] = reading.rows
+        self._advance_to(reading)
         usual = self._ordinary.expect(day)
         occasion = self._rule.calendar.occasion(day)
         special = self._precedents.expect(day, occasion, usual) if occasion and usual else None
@@ -93,6 +89,23 @@ class Series:
         if ordinary:
             self._learn(verdict, trusted=trusted, typical=typical)
         return verdict
+
+    def recall(self, reading: Reading) -> None:
+        """Take a day whose verdict is not wanted. Years of them come before each new day."""
+        day, value = reading.day, float(reading.value)
+        self._advance_to(reading)
+        is_plain = reading.mark is Mark.PASSED and self._rule.calendar.occasion(day) is None
+        if is_plain and self._ordinary.is_within_limits(day, value):
+            self._learn(Verdict(day, Status.NORMAL, value), trusted=True, typical=True)
+        else:
+            self.take(reading)
+
+    def _advance_to(self, reading: Reading) -> None:
+        if (reading.day - self._last).days > _LONGEST_GAP:
+            self._ordinary.restart(reading.day, None)
+        self._last = reading.day
+        if reading.rows is not None:
+            self._ordinary.rows[reading.day] = reading.rows
 
     def _learn(self, verdict: Verdict, *, trusted: bool, typical: bool) -> None:
         day, value = verdict.day, verdict.observed

@@ -1,0 +1,84 @@
+"""A day's work does not grow with the days before it. These count work, and never time it."""
+
+import shutil
+from datetime import date, timedelta
+
+import pytest
+
+from lavoro_lake.monitoring.standing import findings
+from lavoro_lake.pipeline.planner import Planner
+from lavoro_lake.records import states
+from lavoro_lake.records.attempt import State
+from lavoro_lake.records.bronze_store import BronzeStore
+from lavoro_lake_tests.lakes import ORDERS, LakeFolder
+
+GOLD, DAYS = "fato_vendas_diarias", 400
+FIRST = date(2024, 1, 1)
+LAST = FIRST + timedelta(DAYS - 1)
+
+
+def order(day, price=10):
+    return f"P{day};{day};SP;Sementes;{price},00;1;pago"
+
+
+@pytest.fixture(scope="module")
+def loaded(tmp_path_factory):
+    lake = LakeFolder(tmp_path_factory.mktemp("growth")).configure(str(FIRST), chunk_days=DAYS)
+    for start in range(0, DAYS, 20):
+        lake.drop_orders(f"{start}.csv", *(order(FIRST + timedelta(start + n)) for n in range(20)))
+    lake.load(GOLD, FIRST, LAST)
+    opened = lake.open()
+    opened.bronze.loads(opened.catalog.named(f"bronze.{ORDERS}")[0].id)
+    return lake
+
+
+@pytest.fixture
+def lake(loaded, tmp_path):
+    return LakeFolder(shutil.copytree(loaded.path, tmp_path / "lake"))
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    def count(owner, name):
+        made, original = [], getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *given: made.append(given) or original(*given))
+        return made
+
+    return count
+
+
+def test_one_more_day_reads_neither_the_old_manifests_nor_the_old_attempts(lake, calls):
+    day = LAST + timedelta(1)
+    lake.drop_orders("novo.csv", order(day))
+    manifests, attempts = calls(BronzeStore, "read_manifest"), calls(states, "attempt_of")
+
+    assert len(lake.load(GOLD, day)) == 3
+    assert len(manifests) == 1
+    assert len(attempts) < 50
+
+
+def test_finding_that_every_day_is_in_order_makes_next_to_no_attempts(loaded, calls):
+    attempts = calls(states, "attempt_of")
+    found = findings(loaded.open())
+
+    assert {(each.kind, min(each.days)) for each in found} == {("missed", LAST + timedelta(1))}
+    assert len(attempts) < 50
+
+
+def test_a_run_finishes_the_days_that_an_earlier_one_left_stale_and_outlines_agree(lake):
+    lake.drop_orders("0.csv", *(order(FIRST + timedelta(n), 10 + (n == 0)) for n in range(20)))
+    lake.load(f"silver.{ORDERS}", FIRST)
+    assert lake.run(GOLD, LAST + timedelta(1))["gold", GOLD, "2025-02-04"].state is State.FAILED
+    total = f"SELECT SUM(receita) FROM gold_operacoes_dev.{GOLD}"
+    assert lake.sql(total) == [(10 * DAYS + 1,)]
+
+    # A day that fails after it was published has two records.
+    lake.write(f"entrada/{ORDERS}/20.csv", "nada\n1\n")
+    lake.run(GOLD, FIRST + timedelta(25))
+    opened = lake.open()
+    recorded = opened.states()
+    for days in recorded.values():
+        state = days[FIRST + timedelta(25)]
+        assert (state.last.state, state.published.state) == (State.FAILED, State.PUBLISHED)
+        assert states.outlines_of(days) == states.outlines_of(dict(days))
+    assert Planner(opened.settings, recorded).stale(opened.catalog.tables.values()) == {}
