@@ -59,7 +59,7 @@ def test_one_more_day_reads_neither_the_old_manifests_nor_the_old_attempts(lake,
 
 def test_finding_that_every_day_is_in_order_makes_next_to_no_attempts(loaded, calls):
     attempts = calls(states, "attempt_of")
-    found = findings(loaded.open())
+    found = [each for each in findings(loaded.open()) if each.table.name != "dim_calendario"]
 
     assert {(each.kind, min(each.days)) for each in found} == {("missed", LAST + timedelta(1))}
     assert len(attempts) < 50

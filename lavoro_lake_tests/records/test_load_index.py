@@ -67,7 +67,7 @@ def home(tmp_path):
 
 
 def test_a_later_run_reads_only_the_new_manifests_and_finds_the_same_loads(home):
-    Store(home).add(DAYS)
+    Store(home).add(DAYS, column="total")
     store = Store(home)
     indexed = store.loads(TABLE)
     shutil.rmtree(home / "cache")
