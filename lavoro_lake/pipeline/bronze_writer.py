@@ -118,18 +118,20 @@ def _audited(
     constants: dict[str, object],
     snapshot_day: date | None,
 ) -> pa.RecordBatch:
-    def repeated(value: object, kind: str) -> pa.Array:
-        if kind == "STRING":  # As a dictionary, it is not hashed again for every row.
-            return pa.DictionaryArray.from_arrays(repeated(0, "INT64"), [value])
-        return pa.repeat(pa.scalar(value, ARROW_TYPES[kind]), batch.num_rows)
-
-    days = days_of(lake, table, batch) if table.declaration.day else repeated(snapshot_day, "DATE")
-    added = {name: repeated(value, audit.BRONZE[name]) for name, value in constants.items()}
+    dated, rows = table.declaration.day, batch.num_rows
+    days = days_of(lake, table, batch) if dated else _repeated(snapshot_day, "DATE", rows)
+    added = {name: _repeated(value, audit.BRONZE[name], rows) for name, value in constants.items()}
     flawed = batch[audit.ANOMALY].is_valid().cast(pa.int8())
     added[audit.INTEGRITY] = pa.DictionaryArray.from_arrays(flawed, _FLAGS)
     return pa.record_batch(
         dict(zip(batch.schema.names, batch.columns, strict=True)) | added | {audit.DAY: days}
     )
+
+
+def _repeated(value: object, kind: str, rows: int) -> pa.Array:
+    if kind == "STRING":  # As a dictionary, it is not hashed again for every row.
+        return pa.DictionaryArray.from_arrays(pa.repeat(pa.scalar(0, pa.int8()), rows), [value])
+    return pa.repeat(pa.scalar(value, ARROW_TYPES[kind]), rows)
 
 
 def _typed(batch: pa.RecordBatch, column: str) -> pa.Array:
