@@ -10,8 +10,10 @@ def status() -> None:
     from lavoro_lake.model.incident import Kind
     from lavoro_lake.monitoring.alerts.listing import alerts
     from lavoro_lake.monitoring.standing import findings
+    from lavoro_lake.pipeline.journaling import require_not_lost
 
     lake = open_lake()
+    require_not_lost(lake, lake.catalog.tables.values())
     found, open_alerts = findings(lake), alerts(lake)
     for item in (*found, *open_alerts):
         print(item, end="\n\n")

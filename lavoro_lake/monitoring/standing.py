@@ -57,7 +57,7 @@ def findings(lake: Lake) -> list[Finding]:
         doubtful = [d for d, o in outlines.items() if o.state is not State.PUBLISHED]
         found += _unpublished(table, [known[d].last for d in doubtful if d not in behind], planner)
         if behind:
-            cause = "Its inputs have changed since it was built."
+            cause = "Its inputs or its contract have changed since it was built."
             found.append(Finding(table.id, "stale", behind, cause, _rerun(table, behind, "--only")))
         if never := missed.get(table, set()) - behind - planner.days_in(table, State.FAILED):
             cause = "These days have not been loaded since they ended."

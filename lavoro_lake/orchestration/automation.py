@@ -12,6 +12,7 @@ from lavoro_lake.model.days import now
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.orchestration.jobs import WHOLE_LAKE, range_tags
 from lavoro_lake.orchestration.specs import key_of
+from lavoro_lake.pipeline.journaling import LostWarehouseError, require_not_lost
 from lavoro_lake.pipeline.lake import Lake
 from lavoro_lake.pipeline.planner import Planner, Work, as_runs, last_overdue, with_consequences
 from lavoro_lake.pipeline.switch import read_switch
@@ -37,6 +38,10 @@ def daily_schedule(catalog: Catalog) -> dg.ScheduleDefinition:
         if not catalog.home.exists:
             return NO_LAKE
         lake = Lake(catalog, context.resources.warehouse.open())
+        try:
+            require_not_lost(lake, catalog.tables.values())
+        except LostWarehouseError as lost:
+            return dg.SkipReason(str(lost))
         planner = Planner(settings, lake.states())
         work = planner.behind(catalog.tables.values(), lake.today())
         switch = read_switch(lake)

@@ -8,6 +8,7 @@ import dagster as dg
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.orchestration.closing import close_job
+from lavoro_lake.orchestration.narrow_jobs import NarrowJob
 from lavoro_lake.orchestration.specs import key_of
 from lavoro_lake.pipeline.closing import frozen_tables
 
@@ -19,7 +20,12 @@ def jobs_of(catalog: Catalog) -> list[Any]:
     for table in catalog.tables.values():
         for job in (WHOLE_LAKE, table.job):
             keys.setdefault(job, []).append(key_of(table.id))
-    jobs = [dg.define_asset_job(name, dg.AssetSelection.assets(*own)) for name, own in keys.items()]
+    jobs = [
+        (dg.define_asset_job if name == WHOLE_LAKE else NarrowJob)(
+            name, dg.AssetSelection.assets(*own)
+        )
+        for name, own in keys.items()
+    ]
     return [*jobs, close_job(catalog)] if frozen_tables(catalog) else jobs
 
 
