@@ -12,17 +12,16 @@ import dagster as dg
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.home import open_home
+from lavoro_lake.definitions import defs
 from lavoro_lake.model.days import now
-from lavoro_lake.orchestration.assembly import assemble
 from lavoro_lake.orchestration.launching import open_instance
 
 
 def main() -> None:
-    catalog = Catalog(open_home())
-    repository = assemble(catalog).get_repository_def()
+    repository = defs.get_repository_def()
     repository.load_all_definitions()
     times = {}
-    with open_instance(catalog) as instance:
+    with open_instance(Catalog(open_home())) as instance:
         for sensor in repository.sensor_defs:
             with dg.build_sensor_context(instance, repository_def=repository) as tick:
                 times[sensor.name] = _timed(partial(sensor.evaluate_tick, tick))

@@ -3,14 +3,11 @@
 import gc
 
 from lavoro_lake import cli
-
-# Start-up makes a million objects that live to the end. At Python's usual threshold, looking for
-# cycles among them takes a fifth of a short command.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+from lavoro_lake.model.collector import collect_seldom
 
 
 def main() -> None:
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    collect_seldom()
     try:
         cli.main()
     finally:

@@ -1,7 +1,11 @@
 """The Dagster entry point: the lake in LAVORO_HOME, in the environment LAVORO_ENV."""
 
-from lavoro_lake.catalog.graph import Catalog
-from lavoro_lake.catalog.home import open_home_or_preview
-from lavoro_lake.orchestration.assembly import assemble
+from lavoro_lake.model.collector import collect_seldom
+
+collect_seldom()
+
+from lavoro_lake.catalog.graph import Catalog  # noqa: E402
+from lavoro_lake.catalog.home import open_home_or_preview  # noqa: E402
+from lavoro_lake.orchestration.assembly import assemble  # noqa: E402
 
 defs = assemble(Catalog(open_home_or_preview()))
