@@ -15,7 +15,7 @@ from lavoro_lake.pipeline.storage import companion, schema_of
 from lavoro_lake.quality.audit import RULES
 from lavoro_lake.quality.rule_pass import Judged
 from lavoro_lake.quality.rules import DUPLICATE
-from lavoro_lake.records.attempt import Attempt
+from lavoro_lake.records.attempt import Attempt, Check
 from lavoro_lake.records.ledger import Tally
 from lavoro_lake.warehouse.interface import Replace
 
@@ -25,6 +25,8 @@ class Election:
     rows: Relation  # The judged rows, of the staged days and of those restated.
     # How many more rows each day loses to other days than it did; negative if it regains some.
     lost: Mapping[date, Tally] = field(default_factory=dict)
+    # For each staged day, the duplicates across days whose amount is not their winner's.
+    disagreeing: Mapping[date, int] = field(default_factory=dict)
     # The other days whose rows change, each with the attempt that it had published.
     restated: Mapping[date, Attempt] = field(default_factory=dict)
     attempts: Sequence[Attempt] = ()
@@ -33,12 +35,19 @@ class Election:
     def applied(self, attempt: Attempt) -> Attempt:
         lost, ledger = self.lost.get(attempt.day, Tally()), attempt.ledger
         balanced = replace(ledger, valid=ledger.valid - lost, rejected=ledger.rejected + lost)
-        moved = {"duplicates of other days": lost.rows} if lost.rows > 0 else {}
-        checks = [
-            replace(check, facts={**check.facts, **moved}) if check.name == RULES else check
-            for check in attempt.checks
-        ]
+        checks = (self._told(c, attempt.day) if c.name == RULES else c for c in attempt.checks)
         return replace(attempt, ledger=balanced, checks=tuple(checks))
+
+    def _told(self, check: Check, day: date) -> Check:
+        if (lost := self.lost.get(day, Tally()).rows) > 0:
+            check = replace(check, facts={**check.facts, "duplicates of other days": lost})
+        if day not in self.disagreeing:
+            return check
+        warning = (
+            f"{self.disagreeing[day]} duplicates across days have an amount other than the "
+            "winner's; see ctl.rejeitados."
+        )
+        return replace(check, passed=False, blocking=False, summary=f"{check.summary} {warning}")
 
 
 def elect(transaction: Transaction, staged: Judged, days: Sequence[date]) -> Election:
@@ -59,10 +68,14 @@ def elect(transaction: Transaction, staged: Judged, days: Sequence[date]) -> Ele
         "columns": list(schema.types),
     }
     lost: dict[date, Tally] = {}
+    disagreeing: dict[date, int] = {}
     if session.rows(control.sql("contested", rivals=staged.rivals, **scope)):
         flips = session.stage(control.sql("election", **scope))
         for row in session.rows(control.sql("election_totals", flips=flips)):
-            lost[row["_day"]] = Tally(row["total"], Decimal(row["amount"] or 0))
+            if row["flipped"]:
+                lost[row["day"]] = Tally(row["total"], Decimal(row["amount"] or 0))
+            if row["disagreeing"] and row["day"] in days:
+                disagreeing[row["day"]] = row["disagreeing"]
     others = sorted(lost.keys() - set(days))
     if lost:
         query = control.sql("elected", flips=flips, others=others, duplicate=DUPLICATE, **scope)
@@ -72,6 +85,7 @@ def elect(transaction: Transaction, staged: Judged, days: Sequence[date]) -> Ele
     election = Election(
         judged,
         lost,
+        disagreeing,
         changes=[Replace(losers.relation, list(schema.types), kept, schema.day, every)],
     )
     return _with_restated(transaction, election, others) if others else election

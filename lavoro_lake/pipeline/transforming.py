@@ -9,7 +9,7 @@ from functools import partial
 from lavoro_lake.model.anomalies import NOT_DATA, WHOLE_ROW
 from lavoro_lake.model.days import now
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.model.table import AnyTable, Reading
+from lavoro_lake.model.table import AnyTable
 from lavoro_lake.model.transforms import Silver
 from lavoro_lake.pipeline import balancing, storage
 from lavoro_lake.pipeline.election import Election, elect
@@ -107,8 +107,7 @@ def divided(lake: Lake, table: AnyTable, rows: Mapping[date, int]) -> list[list[
 
 def _gated(table: AnyTable, day: date, gate: Gate, planner: Planner) -> Attempt:
     """Start a day's record from what its inputs allow."""
-    daily = [read.table for read in table.inputs if read.reading is not Reading.LOOKUP]
-    read = [attempt for t in daily if (attempt := planner.published(t, day))]
+    read = [attempt for t in table.daily_inputs if (attempt := planner.published(t, day))]
     extracted_at = max((a.extracted_at for a in read if a.extracted_at), default=None)
     # With nothing to build from, the inputs say why.
     idle = next((a.message for a in read if not extracted_at), "")

@@ -13,7 +13,6 @@ from lavoro_lake.model.transforms import Silver
 from lavoro_lake.quality.rules import lost_flag
 from lavoro_lake.warehouse.quoting import Sql, identifier, literal
 
-FILTER = audit.FILTER
 ORIGIN = (*POINTER, audit.DAY, audit.ANOMALY)
 
 

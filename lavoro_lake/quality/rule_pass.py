@@ -15,7 +15,7 @@ from lavoro_lake.model.sources import SourceFiles
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.model.transforms import Silver
 from lavoro_lake.quality import python_checks
-from lavoro_lake.quality.conforming import FILTER, Conformed, conform
+from lavoro_lake.quality.conforming import Conformed, conform
 from lavoro_lake.quality.privacy import EXAMPLE_LENGTH, MASK, privacy_of, scrubbed
 from lavoro_lake.quality.rules import DISAGREEING, DUPLICATE, RowRule, is_empty
 from lavoro_lake.records.control import Control
@@ -82,7 +82,7 @@ def judge(
         query=query,
         columns=columns,
         others=[name for name in returned if name.lower() not in contract],
-        filter=FILTER if silver and FILTER in returned else None,
+        filter=audit.FILTER if silver and audit.FILTER in returned else None,
         not_records=WHOLE_ROW if silver else (),
         day=audit.DAY if silver else declaration.day,
     )

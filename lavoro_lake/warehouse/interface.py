@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 from fsspec import AbstractFileSystem
 
-from lavoro_lake.model.errors import UsageError, WarehouseError
+from lavoro_lake.model.errors import WarehouseError
 from lavoro_lake.model.naming import Relation, TableId
 
 
@@ -120,14 +120,3 @@ class Warehouse(ABC):
     @abstractmethod
     def reader(self) -> AbstractContextManager[Session]:
         """Open a session that cannot write."""
-
-
-def require_types(session: Session, schema: Schema) -> None:
-    """Refuse to write a column as anything but the type that it is stored in."""
-    stored = {name.lower(): kind for name, kind in (session.columns(schema.relation) or {}).items()}
-    for name, kind in schema.types.items():
-        if session.stored_type(kind) != stored.get(name.lower(), session.stored_type(kind)):
-            raise UsageError(
-                f"{schema.relation}.{name} is stored as {stored[name.lower()]} and declared as "
-                f"{kind}. Changing it could lose data: declare a column with a new name instead."
-            )

@@ -198,6 +198,17 @@ def test_one_duplicate_warns_if_its_amount_is_not_the_winners(lake, price, warns
     ]
 
 
+@pytest.mark.parametrize(("first", "second", "price"), [(1, 2, 11), (2, 1, 11), (1, 2, 10)])
+def test_a_key_in_two_days_warns_on_the_one_loaded_last_if_amounts_differ(
+    lake, first, second, price
+):
+    for day in (first, second):
+        lake.drop_orders(f"{day}.csv", order("K", day, price if day == 2 else 10), order(day, day))
+        silver = lake.load(ORDERS, f"2026-01-0{day}")["silver", ORDERS, f"2026-01-0{day}"]
+    assert [check.name for check in silver.checks if not check.passed] == ["rules"] * (price != 10)
+    assert lake.sql(f"SELECT SUM(receita) FROM silver_operacoes_dev.{ORDERS}") == [(20 + price,)]
+
+
 def test_days_too_large_to_stage_together_are_built_apart_to_the_same_result(lake, monkeypatch):
     monkeypatch.setattr(DuckDBWarehouse, "cells_at_once", 3 * 12)  # Three rows of silver.
     orders = [("A", 1), ("B", 1), ("C", 2), ("D", 3), ("E", 3), ("F", 3), ("G", 3), ("A", 4)]

@@ -11,7 +11,7 @@ import pytest
 from fsspec.implementations.local import LocalFileSystem
 
 from lavoro_lake.catalog.home import open_home
-from lavoro_lake.model.errors import LakeError, UsageError
+from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.naming import Layer, Relation, TableId
 from lavoro_lake.pipeline.warehouses import open_warehouse
 from lavoro_lake.warehouse.interface import (
@@ -20,7 +20,6 @@ from lavoro_lake.warehouse.interface import (
     ConflictError,
     Replace,
     Schema,
-    require_types,
 )
 from lavoro_lake.warehouse.quoting import literal
 from lavoro_lake_tests.lakes import LakeFolder
@@ -122,8 +121,6 @@ def test_a_new_column_is_added_and_none_is_dropped_or_changed(session):
     expected = {"dia": "DATE", "valor": "NUMERIC(31, 2)", "filial": "STRING"}
     assert session.columns(schema.relation) == expected
     assert amounts(session, schema.relation) == ["1.10", "2.20", "3.30"]
-    with pytest.raises(UsageError, match="stored as NUMERIC"):
-        require_types(session, replace(schema, types={"valor": "FLOAT64"}))
 
 
 def test_every_type_reads_back_as_it_was_declared(session):

@@ -1,5 +1,5 @@
 -- The rows whose standing changes when these days are published: those that lose their key to
--- another day, and those that regain it.
+-- another day, and those that regain it. Also those that lose to a row of another amount.
 {% macro contenders(relation, day, won) %}
 SELECT
   {{ table.key | names }},
@@ -37,13 +37,14 @@ disputed AS (
 ranked AS (
   SELECT
     everyone.*,
-    ROW_NUMBER() OVER (
-      PARTITION BY {{ table.key | names('everyone') }} ORDER BY _mark DESC, _day DESC
-    ) = 1 AS _wins
+    ROW_NUMBER() OVER contest = 1 AS _wins,
+    FIRST_VALUE(_day) OVER contest AS _winning_day,
+    (_amount IS DISTINCT FROM FIRST_VALUE(_amount) OVER contest) AS _disagrees
   FROM everyone
   JOIN disputed ON {{ same(table.key, 'everyone', 'disputed') }}
+  WINDOW contest AS (PARTITION BY {{ table.key | names('everyone') }} ORDER BY _mark DESC, _day DESC)
 )
 
-SELECT _day, _amount, brz_load_id, brz_row, _wins
+SELECT _day, _amount, brz_load_id, brz_row, _wins, _won, _winning_day, _disagrees
 FROM ranked
-WHERE _wins != _won
+WHERE _wins != _won OR _disagrees
