@@ -2,13 +2,18 @@
 
 from typing import Any
 
-from lavoro_lake.declare import Dimension, column, unchanged
+from lavoro_lake.declare import DataFrameModel, Dimension, column, unchanged
 from lavoro_lake.tables import subjects
 from lavoro_lake.tables.contracts.cadastros import Cliente
 from lavoro_lake.tables.descriptions import from_the_erps
 
 
-def _dimension(subject: subjects.Subject, summary: str, **more: Any) -> Dimension:
+def _dimension(
+    subject: subjects.Subject,
+    summary: str,
+    contract: type[DataFrameModel] | None = None,
+    **more: Any,
+) -> Dimension:
     source = f"silver *_{subject.name}"
     seen = "Campo derivado: dia da fotografia em que estes valores apareceram."
     return Dimension(
@@ -16,9 +21,10 @@ def _dimension(subject: subjects.Subject, summary: str, **more: Any) -> Dimensio
         project=subject.project,
         description=from_the_erps(summary, source, "fotografia diária"),
         origins=unchanged(subject.contract, source) | {subject.day: seen},
+        contract=contract or subject.contract,
         key=subject.key,
         driving=[subject.name],
-        **{"contract": subject.contract} | more,
+        **more,
     )
 
 
