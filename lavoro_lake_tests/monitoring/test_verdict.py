@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.health.causes import causes_of
 from lavoro_lake.monitoring.health.marks import Mark
 from lavoro_lake.monitoring.health.verdict import Answer, verdict_of
@@ -54,3 +55,8 @@ def test_a_day_that_nothing_loaded_is_one_cause_with_one_command(catalog):
 
     assert cause.title == "Falta carregar 2 tabelas"
     assert [step.command for step in cause.steps] == [f"lavoro run {GOLD} --from {DAY}"]
+
+
+def test_what_rounds_to_zero_has_no_minus_sign():
+    assert (pt.number(-0.04, 1, "+"), pt.money(-0.004)) == ("+0,0", "R$ 0,00")
+    assert pt.money(-1234.5) == "-R$ 1.234,50"

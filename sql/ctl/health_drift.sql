@@ -8,6 +8,7 @@ WITH first_loads AS (
 
 changes AS (
   SELECT
+    projeto,
     table_name,
     issue_type,
     severity,
@@ -24,11 +25,11 @@ changes AS (
   FROM {{ ctl('schema_audits') }}
   LEFT JOIN first_loads USING (projeto, table_name)
   WHERE detected_at >= {{ since }}
-  GROUP BY table_name, issue_type, severity, column_name
+  GROUP BY projeto, table_name, issue_type, severity, column_name
 )
 
 SELECT *
 FROM changes
 ORDER BY
   severity = 'FAIL' DESC, issue_type = 'failed_cast', severity = 'WARN' DESC, last_seen DESC,
-  table_name, column_name
+  table_name, projeto, column_name

@@ -11,11 +11,11 @@ _SEPARATORS = str.maketrans(",.", ".,")
 
 
 def number(value: float | Decimal, places: int = 0, sign: str = "") -> str:
-    return f"{value:{sign},.{places}f}".translate(_SEPARATORS)
+    return f"{value:{sign}z,.{places}f}".translate(_SEPARATORS)
 
 
 def money(value: float | Decimal) -> str:
-    return f"{'-' if value < 0 else ''}R$ {number(value, 2).removeprefix('-')}"
+    return f"R$ {number(value, 2)}".replace("R$ -", "-R$ ")
 
 
 def count(how_many: int, one: str, many: str) -> str:
