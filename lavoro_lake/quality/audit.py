@@ -18,7 +18,6 @@ from lavoro_lake.records.ledger import Ledger, Tally
 LEDGER = "ledger"
 RULES = "rules"
 DELIVERY = "delivery"
-_UNREADABLE_FILES = "unreadable files"
 
 
 def checks_of(table: AnyTable) -> dict[str, str]:
@@ -136,19 +135,11 @@ def check_gold_ledger(
 
 
 def check_delivery(faults: Sequence[str], files: Sequence[str], lacks_rows: bool) -> Check:
-    facts: dict[str, object] = {"files": list(files)} if files else {}
-    if faults:
-        facts[_UNREADABLE_FILES] = len(faults)
     if lacks_rows:
         faults = [*faults, "The source sent no rows, though on days like this it normally does."]
     summary = " ".join(faults) or "The source delivered as it normally does."
+    facts = {"files": list(files)} if files else {}
     return Check(DELIVERY, not faults, summary, blocking=False, facts=facts)
-
-
-def unread_files(attempt: Attempt) -> str | None:
-    """Say which files could not be read as a day was loaded. Any of them may have rows of it."""
-    deliveries = (check for check in attempt.checks if check.name == DELIVERY)
-    return next((c.summary for c in deliveries if _UNREADABLE_FILES in c.facts), None)
 
 
 def count_rows(pairs: Iterable[tuple[str | None, Group]]) -> Counter[str]:

@@ -204,10 +204,10 @@ def test_where_an_open_file_cannot_be_replaced_the_new_one_is_left_beside_it(
 
 def test_stale_and_unfinished_days_are_said_too(tmp_path):
     lake = loaded(tmp_path / "lake")
-    lake.drop_orders("2.csv", SECOND_DAY.replace("10.00", "11.00"))
-    lake.load(f"bronze.{ORDERS}", "2026-01-02")
     lake.drop_orders("4.csv", "P-9;2026-01-04;SP;Bebidas;10.00;1;PAGO")
     lake.load(TABLE, "2026-01-04")
+    lake.drop_orders("2.csv", SECOND_DAY.replace("10.00", "11.00"))
+    lake.load(f"bronze.{ORDERS}", "2026-01-02")
 
     lake.call("export", TABLE, "--out", tmp_path / "p.parquet", "--from", "2026-01-02")
 

@@ -13,7 +13,6 @@ from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.health.marks import Mark, Marks
 from lavoro_lake.monitoring.health.verdict import passing_on
 from lavoro_lake.pipeline.planner import Planner
-from lavoro_lake.quality.audit import unread_files
 from lavoro_lake.quality.volume.check import VOLUME
 from lavoro_lake.records.attempt import Attempt, State
 
@@ -35,7 +34,7 @@ class Cause:
     tables: Sequence[AnyTable]
     days: Sequence[date]
     reaches: Sequence[AnyTable]  # In gold.
-    is_pressing: bool  # A mere warning of another day can wait.
+    is_pressing: bool  # An unusual volume that is over can wait.
     title: str
     figures: Sequence[str]
     steps: Sequence[Step]
@@ -62,7 +61,7 @@ def _is_inherited(table: AnyTable, day: date, marks: Marks, planner: Planner) ->
     if mark in (Mark.MISSING, Mark.STALE):
         return any(each in (Mark.MISSING, Mark.STALE, Mark.FAILED) for each in above)
     state = planner.state(table, day)
-    if mark in (Mark.UNUSUAL, Mark.UNREAD, Mark.DIFFERS) or state is None:
+    if mark in (Mark.UNUSUAL, Mark.DIFFERS) or state is None:
         return False
     explained = any(each.is_unusable or each is Mark.PARTIAL for each in above)
     explained |= any(read.reading is Reading.HISTORY for read in table.inputs)
@@ -86,7 +85,7 @@ def _cause(
         tables,
         days,
         reaches,
-        mark not in (Mark.UNUSUAL, Mark.UNREAD) or judged in days,
+        mark is not Mark.UNUSUAL or judged in days,
         _TITLES[mark].format(_who(tables)),
         _figures(mark, attempts),
         _steps(mark, tables, ends, days, attempts),
@@ -109,7 +108,6 @@ _TITLES = {
     Mark.MISSING: "Falta carregar {}",
     Mark.STALE: "Falta atualizar {} com os dados mais recentes",
     Mark.PARTIAL: "Falta parte dos dados de {}",
-    Mark.UNREAD: "Um arquivo de {} não pôde ser lido",
     Mark.UNUSUAL: "O volume de {} fugiu do habitual",
 }
 
@@ -129,11 +127,9 @@ def _named(tables: Sequence[AnyTable]) -> Sequence[object]:
 
 
 def _technical(mark: Mark, attempts: Sequence[Attempt]) -> list[str]:
-    messages = []
-    if mark is Mark.UNREAD:
-        messages = [unread_files(attempt) for attempt in attempts]
-    elif mark in (Mark.FAILED, Mark.HELD, Mark.PARTIAL):
-        messages = [a.message for a in attempts if a.state is not State.PUBLISHED]
+    if mark not in (Mark.FAILED, Mark.HELD, Mark.PARTIAL):
+        return []
+    messages = (attempt.message for attempt in attempts if attempt.state is not State.PUBLISHED)
     return list(dict.fromkeys(filter(None, messages)))[:3]
 
 
@@ -184,7 +180,7 @@ def _steps(
         return [Step("Confira o dia na origem. Se o movimento foi mesmo esse, aceite-o:", accept)]
     if mark is Mark.DIFFERS:
         return [Step("Traga as mudanças:", command("reconcile", _named(tables), days, "--repair"))]
-    if mark in (Mark.HELD, Mark.PARTIAL, Mark.UNREAD):
+    if mark in (Mark.HELD, Mark.PARTIAL):
         return [
             Step("Corrija na origem o que o detalhe técnico aponta, e carregue de novo:", reload)
         ]

@@ -9,9 +9,8 @@ from lavoro_lake.model.kinds import Generated
 from lavoro_lake.model.naming import TableId
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline.planner import Planner
-from lavoro_lake.quality.audit import unread_files
 from lavoro_lake.quality.volume.check import VOLUME
-from lavoro_lake.records.attempt import Attempt, State, States
+from lavoro_lake.records.attempt import State, States
 
 
 class Mark(Enum):
@@ -19,7 +18,6 @@ class Mark(Enum):
 
     PUBLISHED = ("✓", "publicado")
     UNUSUAL = ("!", "publicado com volume atípico")
-    UNREAD = ("…", "publicado sem um arquivo ilegível")
     PARTIAL = ("½", "parcial")
     STALE = ("↻", "desatualizado")
     MISSING = ("?", "não carregado")
@@ -68,13 +66,7 @@ def marks_of(
             elif (table.id, day) in differing:
                 own[day] = Mark.DIFFERS
             elif day not in own:
-                own[day] = _OF_STATE.get(last.state) or _of_warnings(last)
+                unusual = any(c.name == VOLUME and not c.passed for c in last.checks)
+                own[day] = _OF_STATE.get(last.state, Mark.UNUSUAL if unusual else Mark.PUBLISHED)
         found[table] = own | {day: Mark.STALE for day in stale.get(table, ()) if day <= last_due}
     return found
-
-
-def _of_warnings(attempt: Attempt) -> Mark:
-    if unread_files(attempt):
-        return Mark.UNREAD
-    unusual = any(check.name == VOLUME and not check.passed for check in attempt.checks)
-    return Mark.UNUSUAL if unusual else Mark.PUBLISHED

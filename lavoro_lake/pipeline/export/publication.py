@@ -12,7 +12,6 @@ from lavoro_lake.model.kinds import Dimension, Frozen, Generated, View
 from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.model.table import AnyTable, Reading
 from lavoro_lake.pipeline.planner import Planner
-from lavoro_lake.quality.audit import unread_files
 from lavoro_lake.records.attempt import Attempt, State
 
 NAME = "publicacao"
@@ -20,12 +19,11 @@ NOT_LOADED = "NAO_CARREGADA"
 STALE = "DESATUALIZADA"
 UNFINISHED = "EM_ANDAMENTO"
 DIFFERS = "DIVERGENTE"
-UNREAD = "ARQUIVO_ILEGIVEL"
 # Each state short of PUBLICADA: for the terminal, and for whoever opens the file.
 MEANINGS = {
     State.PARTIAL: (
-        "partial: a company or an amount is missing",
-        "Falta uma empresa ou parte do valor.",
+        "partial: a company, a file or an amount is missing",
+        "Falta uma empresa, um arquivo ou parte do valor.",
     ),
     State.HELD: (
         "held: the export has its last good rows, if any",
@@ -36,12 +34,8 @@ MEANINGS = {
         "A carga falhou; vale a última versão boa, se houver.",
     ),
     NOT_LOADED: ("not loaded: the export has no rows for it", "O dia não foi carregado."),
-    STALE: ("stale: its inputs have changed", "As entradas mudaram depois da publicação."),
+    STALE: ("stale: its inputs or its contract have changed", "Mudaram as entradas ou o contrato."),
     DIFFERS: ("differs from its source", "A origem mudou depois da carga."),
-    UNREAD: (
-        "loaded beside a file that could not be read",
-        "Um arquivo, que pode ter linhas do dia, não pôde ser lido.",
-    ),
     UNFINISHED: ("unfinished: loaded before it ended", "Carregado antes do fim do dia."),
 }
 SCHEMA = pa.schema(
@@ -94,15 +88,11 @@ def standing_of(
     last, lineage = state.last, table.daily_lineage
     bronze = (t for t in lineage if t.id.layer is Layer.BRONZE)
     loads = [attempt for source in bronze if (attempt := planner.published(source, day))]
-    if isinstance(table.declaration, Frozen):
-        loads = []  # Its rows are those of the close.
     situation = last.state.value
     if last.state.is_good and differs(table, day, differing):
         situation = DIFFERS
     elif last.state.is_good and any(planner.is_stale(each, day) for each in lineage):
         situation = STALE
-    elif last.state is State.PUBLISHED and any(map(unread_files, loads)):
-        situation = UNREAD
     elif last.state is State.PUBLISHED and any(_is_early(load, timezone) for load in loads):
         situation = UNFINISHED
     published_at = state.published.finished_at if state.published else None
