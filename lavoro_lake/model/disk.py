@@ -2,7 +2,9 @@
 
 import re
 
-_FULL = re.compile("No space left on device|Disk quota exceeded|database or disk is full")
+_FULL = re.compile(
+    "No space left on device|Disk quota exceeded|File too large|database or disk is full"
+)
 _REMEDY = (
     "A disk is full. Free some space in the lake's folder or in the temporary folder (TMPDIR), "
     "then run the command again. What was already published is whole."

@@ -10,7 +10,9 @@ import signal
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,13 +34,17 @@ class Boundary(NamedTuple):
         return f"{self.layer} {self.table}, {self.step} ({self.count})"
 
 
+def send(number):
+    os.kill(os.getpid(), number)
+
+
 @dataclass(frozen=True)
 class Trap:
-    """Note each boundary in a file, and send this process a signal at the one chosen."""
+    """Note each boundary in a file, and spring at the one chosen."""
 
     trail: Path
     at: Boundary | None = None
-    signal: int = signal.SIGKILL
+    spring: Callable[[], None] = partial(send, signal.SIGKILL)
 
     def __call__(self):
         passed, turn = Counter(), threading.Lock()
@@ -50,7 +56,7 @@ class Trap:
                 here = Boundary(*place, passed[place])
                 os.write(trail, "|".join(map(str, (*here, f"{time.process_time()}\n"))).encode())
                 if here == self.at:
-                    os.kill(os.getpid(), self.signal)
+                    self.spring()
 
         _watch_files(reach)
         _watch_statements(reach)

@@ -51,7 +51,7 @@ def strike(kill, path, *, prepare=(), **environment):
         trap = Trap(path / "trail", kill.at if exact else None)
         process = Process(lake, *scenario.command, prepare=[*prepare, trap], **environment)
         if not exact:
-            process.kill_after(kill.at * length)
+            process.signal_after(kill.at * length, signal.SIGKILL)
         result = process.wait()
         if result.returncode == -signal.SIGKILL:
             return lake, trap.passed()

@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from lavoro_lake.cli import main
+from lavoro_lake.__main__ import main
 
 PATIENCE = 600  # Seconds, after which a process is taken to hang.
 
@@ -51,7 +51,7 @@ class Process:
         if self.is_alive:
             os.kill(self.pid, number)
 
-    def kill_after(self, cpu_seconds):
+    def signal_after(self, cpu_seconds, number):
         """Count in the process's own CPU time, so that a busy machine does not move the moment."""
         clock = ctypes.c_int()
         if ctypes.CDLL(None).clock_getcpuclockid(self.pid, ctypes.byref(clock)):
@@ -63,7 +63,7 @@ class Process:
             except OSError:
                 return
             if left <= 0:
-                self.signal(signal.SIGKILL)
+                self.signal(number)
                 return
             time.sleep(max(0.001, left / 4))
 

@@ -62,16 +62,18 @@ class Scenario:
 class Scenarios:
     """Each is built when first asked for, most of them from where another one ends."""
 
-    def __init__(self, folder, seed):
+    def __init__(self, folder, seed, erp=None):
+        """The ERP is a SQLite file in the lake's folder, unless a PostgreSQL is given."""
         self.seed = seed
         self.before, self.after = invent(seed)
         self._folder = Path(folder)
+        self._erp = erp
 
     @cached_property
     def first(self):
         """A lake's first run, in two chunks. It creates the warehouse and Dagster's storage."""
         lake, world = self._new("first"), first_seen(self.after)
-        world.set_up(lake, chunk_days=2)
+        world.set_up(lake, self._erp, chunk_days=2)
         # Until the 31st is loaded, the 28th still has the order that moves there.
         early = replace(world, files={n: o for n, o in world.files.items() if n != "dia_31.csv"})
         versions = [{}, early.expected(), world.expected()]
@@ -81,16 +83,16 @@ class Scenarios:
     def again(self):
         """A backfill that replaces two days, adds one, and changes another outside its range."""
         lake = self._new("again")
-        self.before.set_up(lake)
+        self.before.set_up(lake, self._erp)
         succeed(lake, *backfill(D28, D30))
-        self.after.set_up(lake)
+        self.after.set_up(lake, self._erp)
         versions = [self.before.expected(), self.after.expected()]
         return self._rehearse("again", lake, backfill(D29, D31), versions)
 
     @cached_property
     def release(self):
         lake, world = _copy(self.again.end, self._folder / "release"), purged(self.after)
-        world.set_up(lake)
+        world.set_up(lake, self._erp)
         held = lavoro(lake, "run", "fato_loja", "--from", D30)
         assert "vanished" in held.stderr, held.stderr
         command = ("release", "fato_loja", D30, "--reason", "Expurgo.", "--by", "ana")

@@ -1,13 +1,12 @@
 """A sample of what `make soak` does in full, and what killed runs leave behind."""
 
-import os
 import random
 import signal
 
 import pytest
 import sqlalchemy as sa
 
-from lavoro_lake_tests.faults.boundaries import Boundary
+from lavoro_lake_tests.faults.boundaries import Boundary, send
 from lavoro_lake_tests.faults.conftest import SEED
 from lavoro_lake_tests.faults.kills import Kill, at_boundaries, at_random, carry_out, strike
 from lavoro_lake_tests.faults.processes import lavoro
@@ -68,7 +67,7 @@ def _die_while_dagster_creates_its_tables():
     @sa.event.listens_for(sa.Table, "after_create")
     def die(table, *_, **__):
         if table.name == "event_logs":
-            os.kill(os.getpid(), signal.SIGKILL)
+            send(signal.SIGKILL)
 
 
 def test_a_first_run_killed_while_its_storage_is_half_made(scenarios, tmp_path):

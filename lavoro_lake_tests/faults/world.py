@@ -4,9 +4,7 @@ Nothing here calls the product, so these are expected values in their own right.
 """
 
 import random
-import sqlite3
 from collections import defaultdict
-from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
@@ -121,12 +119,12 @@ class World:
     widened: str | None = None  # The file that brings a column more.
     closed: bool = False
 
-    def set_up(self, lake, url=None, **settings):
+    def set_up(self, lake, erp=None, **settings):
         """Make the sources of this lake folder hold this world."""
         # A company's last snapshot is of its last day, whatever the date of the test.
         company = {"system": "loja", "first_day": D28, "last_day": max(self.snapshots)}
         companies = {"exemplo": {"system": "arquivo"}, "nova": company}
-        company["url"] = url or "sqlite:///erp.db"
+        company["url"] = erp.url if erp else "sqlite:///erp.db"
         lake.configure(D28, companies=companies, **settings)
         lake.write("tables/loja.py", _DECLARATIONS)
         for name, text in _TEMPLATES.items():
@@ -137,20 +135,23 @@ class World:
                 f"{o.key};{o.day};{o.uf};GRAOS;{o.price};{o.quantity};pago{more}" for o in orders
             ]
             lake.write(f"entrada/{ORDERS}/{name}", "\n".join([ORDERS_HEADER + more, *lines, ""]))
-        if not url:
-            with closing(sqlite3.connect(lake.path / "erp.db")) as erp:
-                erp.executescript(self.erp_script())
+        if erp:
+            erp.sql(self.erp_script())
+        else:
+            lake.database("erp", self.erp_script())
 
     def erp_script(self):
         sales = ", ".join(f"({s.id}, '{s.day}', {s.amount}, {s.deleted})" for s in self.sales)
         people = self.snapshots[max(self.snapshots)]
         return f"""
-            DROP TABLE IF EXISTS vendas;
-            DROP TABLE IF EXISTS clientes;
-            CREATE TABLE vendas (id int, dia date, valor numeric(12, 2), excluida int);
-            CREATE TABLE clientes (codigo int, nome text);
+            BEGIN;
+            CREATE TABLE IF NOT EXISTS vendas (id int, dia date, valor numeric(12,2), excluida int);
+            CREATE TABLE IF NOT EXISTS clientes (codigo int, nome text);
+            DELETE FROM vendas;
+            DELETE FROM clientes;
             INSERT INTO vendas VALUES {sales};
             INSERT INTO clientes VALUES {", ".join(map(str, people.items()))};
+            COMMIT;
         """
 
     def expected(self):
@@ -178,7 +179,7 @@ class World:
         return {t: {day: sorted(rows) for day, rows in days.items()} for t, days in found.items()}
 
 
-def invent(seed, sales_a_day=12):
+def invent(seed):
     """Give a world, and the same world a day later, in which every table has something new."""
     rng = random.Random(seed)
 
@@ -198,7 +199,7 @@ def invent(seed, sales_a_day=12):
         return [
             Sale(day.day * 1_000_000 + n, day, money(), deleted=int(n == 0))
             for day in days
-            for n in range(sales_a_day)
+            for n in range(12)
         ]
 
     people = {code: f"CLIENTE {rng.randrange(1000)}" for code in range(1, 6)}
