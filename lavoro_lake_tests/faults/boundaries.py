@@ -38,13 +38,16 @@ def send(number):
     os.kill(os.getpid(), number)
 
 
+_DIE = partial(send, signal.SIGKILL)
+
+
 @dataclass(frozen=True)
 class Trap:
     """Note each boundary in a file, and spring at the one chosen."""
 
     trail: Path
     at: Boundary | None = None
-    spring: Callable[[], None] = partial(send, signal.SIGKILL)
+    spring: Callable[[], None] = _DIE
 
     def __call__(self):
         passed, turn = Counter(), threading.Lock()

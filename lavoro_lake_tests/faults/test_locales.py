@@ -18,7 +18,7 @@ ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "TZ": "Pa
 
 @pytest.fixture(scope="module")
 def latin_1(tmp_path_factory):
-    """Decimal commas and one byte a letter. Where it cannot be built, Python falls back on ASCII."""
+    """Decimal commas and one byte a letter. Where it cannot be built, it reads as ASCII."""
     folder, name = tmp_path_factory.mktemp("locales"), "pt_BR.ISO-8859-1"
     command = ["localedef", "-i", "pt_BR", "-f", "ISO-8859-1", folder / name]
     subprocess.run(command, capture_output=True)

@@ -37,7 +37,7 @@ def on_postgresql(erp, tmp_path_factory):
 
 @contextmanager
 def relayed(erp, halfway):
-    """Give the ERP at another port. `halfway` is called amid its rows, and says whether to go on."""
+    """Give the ERP at another port. Amid its rows, `halfway` says whether to go on."""
     url = sa.make_url(erp.url)
 
     def upstream(client, server):
