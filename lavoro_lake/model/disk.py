@@ -1,14 +1,21 @@
 """A full disk, which reaches a message in the words of the system, of DuckDB or of SQLite."""
 
 import re
+import shutil
+from pathlib import Path
 
-_FULL = re.compile(
-    "No space left on device|Disk quota exceeded|File too large|database or disk is full"
-)
+NO_SPACE = "No space left on device"
+_FULL = re.compile(f"{NO_SPACE}|Disk quota exceeded|File too large|database or disk is full")
 _REMEDY = (
     "A disk is full. Free some space in the lake's folder or in the temporary folder (TMPDIR), "
     "then run the command again. What was already published is whole."
 )
+_NEARLY_NOTHING = 2**20
+
+
+def is_full(folder: Path) -> bool:
+    """For SQLite, which may call it only an I/O error."""
+    return shutil.disk_usage(folder).free < _NEARLY_NOTHING
 
 
 def with_remedy(message: str) -> str:

@@ -3,11 +3,12 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import dagster as dg
 from sqlalchemy import exc
 
-from lavoro_lake.model.disk import with_remedy
+from lavoro_lake.model.disk import NO_SPACE, is_full, with_remedy
 from lavoro_lake.model.errors import LakeError
 
 
@@ -22,13 +23,15 @@ def as_failure(*others: type[Exception]) -> Iterator[None]:
 
 
 @contextmanager
-def storage_faults() -> Iterator[None]:
+def storage_faults(folder: Path) -> Iterator[None]:
     """Explain a fault of the database in which Dagster keeps its runs."""
     try:
         yield
     except (exc.OperationalError, sqlite3.OperationalError) as error:
         cause = " ".join(str(getattr(error, "orig", error)).split())
+        if is_full(folder):
+            raise LakeError(f"Dagster could not write in {folder}: {NO_SPACE}.") from None
         raise LakeError(
             f"Dagster's storage could not be written: {cause}. Check that it can be reached and "
-            "that its disk has free space, then run the command again."
+            "that its disk has room, then run the command again."
         ) from None

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -35,7 +36,7 @@ def open_instance(catalog: Catalog) -> dg.DagsterInstance:
     for warning in left_on_one_machine(catalog.home):
         log.warning(warning)
     shared = shared_database(catalog.home)
-    with storage_faults():
+    with storage_faults(folder):
         # Two first runs at once would both create Dagster's tables.
         with shared.turn("starting") if shared else creating_storage(folder):
             instance = dg.DagsterInstance.get()
@@ -71,7 +72,11 @@ def _execute(
     selection: Sequence[dg.AssetKey] | None = None,
 ) -> str | None:
     run_id = str(uuid.uuid4())
-    with open_instance(catalog) as instance, storage_faults(), alive(instance, run_id) as mark:
+    with (
+        open_instance(catalog) as instance,
+        storage_faults(Path(instance.root_directory)),
+        alive(instance, run_id) as mark,
+    ):
         # On the main thread, Ctrl-C would wait for the database at work, or be raised inside a
         # library that takes it for a fault of the day being built.
         worker = ThreadPoolExecutor(1)

@@ -14,6 +14,7 @@ from typing import Any
 import dagster as dg
 from dagster._core.instance.ref import InstanceRef
 
+from lavoro_lake.orchestration.failures import storage_faults
 from lavoro_lake.orchestration.instance import storage_database
 from lavoro_lake.orchestration.run_locks import AdvisoryLocks, FileLocks
 
@@ -42,7 +43,8 @@ class LakeInstance(dg.DagsterInstance):
             if run and not _process_of(run):
                 held = self._held[run.run_id] = ExitStack()
                 self.add_run_tags(run.run_id, held.enter_context(alive(self, run.run_id)))
-        super().handle_new_event(event, **options)
+        with storage_faults(Path(self.root_directory)):
+            super().handle_new_event(event, **options)
         if event.dagster_event_type in _ENDS and event.run_id in self._held:
             self._held.pop(event.run_id).close()
 

@@ -17,7 +17,7 @@ from lavoro_lake_tests.faults.boundaries import Boundary
 from lavoro_lake_tests.faults.kills import at_boundaries, at_random, carry_out
 from lavoro_lake_tests.faults.scenarios import Scenarios
 
-_SCENARIOS = ("first", "again", "release", "close")
+_SCENARIOS = ("first", "release", "close", "again")
 
 
 def _options():
@@ -39,8 +39,8 @@ def main():
     folder = Path(tempfile.mkdtemp(prefix="lavoro_soak_"))
     scenarios = Scenarios(folder, options.seed)
     planned = [
-        *at_random(scenarios, options.kills),
         *at_boundaries(*(getattr(scenarios, name) for name in options.boundaries)),
+        *at_random(scenarios, options.kills),
     ]
     kills = [kill for kill in planned if options.only in str(kill)]
     if not kills:

@@ -39,7 +39,7 @@ def whole(sight, versions):
         yield Breach(WHOLE, f"{S_ORDERS} shows {repeated} on two days.")
 
 
-def same(sight, expected, undisturbed):
+def same(sight, expected, undisturbed, ignoring):
     """The tables are the generator's, and in every other column those of an undisturbed run."""
     for table in TABLES:
         seen = sight.days(table)
@@ -47,7 +47,7 @@ def same(sight, expected, undisturbed):
         if wrong := [str(day) for day in days if seen.get(day) != expected[table].get(day)]:
             yield Breach(SAME, f"{table} is not what its sources imply on {sorted(wrong)}.")
     for table in (*TABLES, *(("ctl", name) for name in RECORDS)):
-        ours, theirs = Counter(sight.content(table)), Counter(undisturbed.content(table))
+        ours, theirs = (Counter(each.content(table, ignoring)) for each in (sight, undisturbed))
         for rows, what in ((ours - theirs, "has too many"), (theirs - ours, "lacks")):
             if rows:
                 yield Breach(SAME, f"{table} {what}: {rows.total()} rows, as {next(iter(rows))}.")

@@ -49,9 +49,9 @@ class Scenario:
             *self.judge_end(healed),
         ]
 
-    def judge_end(self, sight):
+    def judge_end(self, sight, ignoring=()):
         return [
-            *invariants.same(sight, self.versions[-1], self.undisturbed),
+            *invariants.same(sight, self.versions[-1], self.undisturbed, ignoring),
             *invariants.balanced(sight, settled=True),
             *invariants.unchanged(self.before, sight),
             *invariants.unlocked(sight),

@@ -38,10 +38,10 @@ class Sight:
             found[row.get(shape.day)].append(tuple(_exact(row[name]) for name in shape.columns))
         return {day: sorted(rows) for day, rows in found.items()}
 
-    def content(self, table):
+    def content(self, table, ignoring):
         """Give every column of every row, but for times and ids."""
         return [
-            repr({name: _timeless(row[name]) for name in sorted(row.keys() - _IDS)})
+            repr({name: _timeless(row[name]) for name in sorted(row.keys() - {*_IDS, *ignoring})})
             for row in self.rows[table]
         ]
 

@@ -16,6 +16,10 @@ from lavoro_lake_tests.faults.world import B_ORDERS, B_SALES, S_ORDERS
 
 pytestmark = pytest.mark.faults
 
+FREE_SOME = "A disk is full. Free some space"
+# Under a limit on each file the disk is not full, and SQLite tells only of an I/O error.
+NO_ROOM = "that its disk has room"
+
 
 def _use_up(file):
     with suppress(OSError), file.open("wb", buffering=0) as ballast:
@@ -58,11 +62,10 @@ def test_a_full_disk_is_told_with_its_remedy(scenarios, tmp_path, at, mounted):
         lake = scenarios.again.copy_to(disk / "lake")
         trap = Trap(tmp_path / "trail", at, fill) if at else fill
         result = lavoro(lake, *scenarios.again.command, prepare=[trap])
-        print(result.stderr)
         assert result.returncode == 1, result.stderr
         assert "Traceback" not in result.stderr
-        assert "disk" in result.stderr
-        assert "ree some space" in result.stderr
+        told = [NO_ROOM] if fill is _limit_each_file else ["No space left on device", FREE_SOME]
+        assert all(words in result.stderr for words in told), result.stderr
         succeed(lake, "sql", "SELECT * FROM gold_operacoes_dev.fato_loja")  # While it is full.
         (disk / "ballast").unlink(missing_ok=True)
         assert not scenarios.again.judge(lake)

@@ -1,6 +1,7 @@
 """Many processes on one lake at once."""
 
 import json
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -54,7 +55,8 @@ def test_four_runs_over_overlapping_days_finish_while_sensors_tick_and_readers_r
             seen = [(r["venda_id"], Decimal(r["valor"])) for r in rows if r["dia"] == str(day)]
             assert seen in [version[G_SALES].get(day, []) for version in scenario.versions]
     end = look(lake)
-    assert not scenario.judge_end(end)
+    # A row's place in its extraction depends on which of the ranges was read last.
+    assert not scenario.judge_end(end, ignoring={"brz_row"})
     assert end.runs == ["SUCCESS"] * 5  # No live run was taken for dead.
 
 
@@ -82,9 +84,7 @@ def test_a_program_that_holds_the_file_is_waited_for_and_then_named(scenarios, t
     with outside_program(lake) as program:
         refused = [lavoro(lake, "sql", SALES), lavoro(lake, *scenarios.again.command)]
     for result in refused:
-        *_, last = result.stderr.splitlines()
         assert (result.returncode, "Waiting for lake.duckdb" in result.stderr) == (1, True)
-        assert "python" in last
-        assert f"(PID {program.pid})" in last
-        assert "Close it there" in last
+        named = rf"is open in \S*python\S* \(PID {program.pid}\).*\. Close it there"
+        assert re.search(named, result.stderr), result.stderr
     assert not scenarios.again.judge(lake)
