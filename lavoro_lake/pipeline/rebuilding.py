@@ -5,7 +5,7 @@ as lost. A day that comes out other than it was published is never passed off as
 """
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cache, partial
@@ -14,6 +14,7 @@ from lavoro_lake.model.days import describe, now
 from lavoro_lake.model.errors import LakeError, UsageError, WarehouseError
 from lavoro_lake.model.kinds import View
 from lavoro_lake.model.naming import Layer
+from lavoro_lake.model.phrases import counted
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline import storage
 from lavoro_lake.pipeline.bronze import publish_intake
@@ -26,17 +27,21 @@ from lavoro_lake.pipeline.publishing import Transaction
 from lavoro_lake.pipeline.releasing import behind
 from lavoro_lake.pipeline.restoring import restore
 from lavoro_lake.pipeline.runner import run_tables
+from lavoro_lake.pipeline.staging import divided
 from lavoro_lake.pipeline.summary import summarise
-from lavoro_lake.pipeline.transforming import divided
 from lavoro_lake.pipeline.warehouses import duckdb_path
 from lavoro_lake.records.attempt import Attempt, State
-from lavoro_lake.records.ledger import Ledger, Tally
+from lavoro_lake.records.ledger import Tally
 from lavoro_lake.records.verdicts import missing_from_ctl, read_releases
 from lavoro_lake.warehouse.interface import BadValueError
 
 log = logging.getLogger(__name__)
 
-NOT_RESTORED = (
+_NOT_LOST = (
+    "The warehouse is not lost: each table adds up to what was published, and nothing was "
+    "changed. To build days under an edited template, use `lavoro run NAME --only`."
+)
+_NOT_RESTORED = (
     "Not restored, as bronze does not hold them: past alerts (whatever is still wrong will alert "
     "again), reconciliation's findings, and the offending rows of attempts that are not published."
 )
@@ -48,36 +53,37 @@ def rebuild(run: Run, *, accept_changes: bool = False) -> Iterator[list[Attempt]
     With `accept_changes`, a table that cannot follow its contract is dropped and restored.
     """
     lake = run.lake
-    claim(lake)
     changed = tables_to_discard(lake, accepted=accept_changes)
-    touched: dict[AnyTable, set[date]] = {table: set() for table in changed}
-    unpublished: dict[AnyTable, Intake] = {}
-    was_lost = has_anything = False
+    _require_bronze(lake)
+    claim(lake)
+    unsettled = set(changed)
+    unjudged: dict[AnyTable, Intake] = {}
+    was_whole, lacked_records = True, False
     for table in lake.catalog.tables.values():
         if table in changed:
             _discard(run, table)
         with lake.warehouse.reader() as session:
             inventory = take_inventory(lake, session, table)
-        has_anything |= bool(inventory.published)
-        was_lost |= bool(inventory.commits)
         if not inventory.is_whole:
-            touched[table] = _restore(run, table, inventory)
-            yield _standing(lake, table, inventory)
-        if intake := _unpublished(lake, table):
-            unpublished[table] = intake
-    if not touched and not unpublished:
-        _explain_idleness(lake, has_anything)
-        return
-    if changed:
-        # Other figures are what a new contract is for.
-        while run.faults:
-            log.warning(run.faults.pop(0))
-    judged = {table: days for table, days in touched.items() if days or table in changed}
-    for attempts in _judge_again(run, judged, unpublished):
+            was_whole, lacked_records = False, lacked_records or bool(inventory.commits)
+            if difference := _restore(run, table, inventory):
+                # Other figures are what a new contract is for.
+                (log.warning if accept_changes else run.faults.append)(difference)
+        with lake.warehouse.reader() as session:
+            states = lake.control.states(session, [table.id], checks=not inventory.is_whole)
+        last = {day: state.last for day, state in sorted(states.get(table.id, {}).items())}
+        if restored := last if inventory.commits or inventory.is_gone else inventory.days:
+            yield [last[day] for day in restored]
+        if any(map(_is_withdrawal, last.values())):
+            unsettled.add(table)
+        if intake := _unjudged(lake, table, last.values()):
+            unjudged[table] = intake
+    for attempts in _judge_again(run, unsettled, unjudged):
+        was_whole = False
         run.faults += [str(line) for line in summarise(attempts) if line.state is State.FAILED]
         yield attempts
-    if was_lost:
-        log.info(NOT_RESTORED)
+    if was_whole or lacked_records:
+        log.info(_NOT_LOST if was_whole else _NOT_RESTORED)
 
 
 def tables_to_discard(lake: Lake, *, accepted: bool) -> list[AnyTable]:
@@ -106,8 +112,8 @@ def _discard(run: Run, table: AnyTable) -> None:
     log.info("%s: dropped, to be built under its new contract.", table.id)
 
 
-def _restore(run: Run, table: AnyTable, inventory: Inventory) -> set[date]:
-    """Give the days that could not be restored as they were."""
+def _restore(run: Run, table: AnyTable, inventory: Inventory) -> str | None:
+    """Say which days could not be restored as they were, if any."""
     lake, size = run.lake, run.lake.settings.chunk_days
     if inventory.is_gone and table.id.layer is not Layer.BRONZE:
         with lake.warehouse.writer(table.id) as session:
@@ -124,9 +130,14 @@ def _restore(run: Run, table: AnyTable, inventory: Inventory) -> set[date]:
         if differing := differences(lake, session, table, inventory.published):
             session.commit(storage.emptying(transaction, list(differing)), transaction.guard)
         _restore_records(transaction, inventory)
-        if differing:
-            _withdraw(Transaction(run, session, table, now()), inventory, differing)
-    return set(differing)
+        if not differing:
+            return None
+        _withdraw(Transaction(run, session, table, now()), differing)
+    then = sum((inventory.published[day].ledger.valid for day in differing), Tally())
+    return (
+        f"{table.id} {describe(differing)}: not restored as published. It had {_words(then)}, and "
+        f"came out with {_words(sum(differing.values(), Tally()))}. {_cause(table)}"
+    )
 
 
 def _restore_rows(run: Run, table: AnyTable, inventory: Inventory, days: Sequence[date]) -> None:
@@ -164,47 +175,39 @@ def _restore_records(transaction: Transaction, inventory: Inventory) -> None:
     session.commit(changes, transaction.guard)
 
 
-def _withdraw(transaction: Transaction, inventory: Inventory, found: Mapping[date, Tally]) -> None:
+def _withdraw(transaction: Transaction, days: Collection[date]) -> None:
     """Record that these days now show nothing. One that was held stays so."""
     table, attempts = transaction.table, []
-    states = transaction.control.states(transaction.session, [table.id], found, checks=True)
-    cause = "One of its bronze files is missing or damaged: restore it, and load the day again."
-    if table.id.layer is not Layer.BRONZE:
-        cause = "Its inputs, its template or its rules are not what they were."
-    for day in found:
-        message = f"Its published version could not be restored. {cause}"
-        attempt = Attempt(table.id, day, State.FAILED, message, Ledger(), version=transaction.id)
+    states = transaction.control.states(transaction.session, [table.id], list(days), checks=True)
+    message = f"Its published version could not be restored. {_cause(table)}"
+    for day in days:
+        attempt = Attempt(table.id, day, State.FAILED, message, version=transaction.id)
         if (last := states[table.id][day].last).state is State.HELD:
             attempt = replace(attempt, state=State.HELD, checks=last.checks)
         attempts.append(attempt)
     transaction.commit(attempts)
-    then = sum((inventory.published[day].ledger.valid for day in found), Tally())
-    again = sum(found.values(), Tally())
-    transaction.run.faults.append(
-        f"{table.id} {describe(found)}: not restored as published. It had {_words(then)}, and "
-        f"came out with {_words(again)}. {cause}"
-    )
+
+
+def _cause(table: AnyTable) -> str:
+    if table.id.layer is Layer.BRONZE:
+        return "One of its files is missing or damaged: restore it, and load the day again."
+    return "Its inputs, its template or its rules are not what they were."
 
 
 def _words(tally: Tally) -> str:
-    return f"{tally.rows:,} rows" + (f" worth {tally.amount:.2f}" if tally.amount else "")
+    return counted(tally.rows, "row") + (f" worth {tally.amount:.2f}" if tally.amount else "")
 
 
-def _standing(lake: Lake, table: AnyTable, inventory: Inventory) -> list[Attempt]:
-    days = None if inventory.commits or inventory.is_gone else inventory.days
-    with lake.warehouse.reader() as session:
-        states = lake.control.states(session, [table.id], days, checks=True).get(table.id, {})
-    return [state.last for _, state in sorted(states.items())]
+def _is_withdrawal(attempt: Attempt) -> bool:
+    return bool(attempt.version) and not attempt.inputs and not attempt.state.is_good
 
 
-def _unpublished(lake: Lake, table: AnyTable) -> Intake | None:
+def _unjudged(lake: Lake, table: AnyTable, attempts: Collection[Attempt]) -> Intake | None:
     """Find the loads made after the table's last commit: a run was killed, or its records lost."""
     if table.id.layer is not Layer.BRONZE:
         return None
-    with lake.warehouse.reader() as session:
-        states = lake.control.states(session, [table.id]).get(table.id, {})
-    last = max((s.last.finished_at for s in states.values() if s.last.finished_at), default=None)
-    judged = {load for state in states.values() for load in state.last.inputs}
+    last = max((a.finished_at for a in attempts if a.finished_at), default=None)
+    judged = {load for attempt in attempts for load in attempt.inputs}
     loads = [
         load
         for load in lake.bronze.loads(table.id)
@@ -218,31 +221,33 @@ def _unpublished(lake: Lake, table: AnyTable) -> Intake | None:
 
 
 def _judge_again(
-    run: Run, judged: Mapping[AnyTable, set[date]], unpublished: Mapping[AnyTable, Intake]
+    run: Run, unsettled: Collection[AnyTable], unjudged: Mapping[AnyTable, Intake]
 ) -> Iterator[list[Attempt]]:
     """Build as any run would the days that have no version to restore, and what reads them."""
-    new = {day for intake in unpublished.values() for day in intake.days}
-    for table in run.lake.catalog.with_downstream([*judged, *unpublished]):
-        if table in unpublished:
+    new = {day for intake in unjudged.values() for day in intake.days}
+    for table in run.lake.catalog.with_downstream([*unsettled, *unjudged]):
+        if table in unjudged:
             log.warning("%s: its newest loads have no verdict on record.", table.id)
-            yield publish_intake(run, table, unpublished[table])
-        elif days := behind(run.lake, table, new):
-            yield from run_tables(run, [table], sorted(days))
-        elif isinstance(table.declaration, View):
+            yield publish_intake(run, table, unjudged[table])
+            continue
+        with run.lake.warehouse.reader() as session:
+            known = run.lake.control.states(session, [table.id]).get(table.id, {})
+        days = behind(run.lake, table, new)
+        if table in unsettled and table.id.layer is not Layer.BRONZE:
+            # A day that failed on a refused contract is not behind it.
+            days |= {day for day, state in known.items() if state.last.state is State.FAILED}
+        if isinstance(table.declaration, View):
             # What it selects from may have been dropped and made again.
-            with run.lake.warehouse.reader() as session:
-                known = run.lake.control.states(session, [table.id]).get(table.id, {})
-            yield from run_tables(run, [table], [max(known)]) if known else ()
+            days |= set(sorted(known)[-1:])
+        if days:
+            yield from run_tables(run, [table], sorted(days))
 
 
-def _explain_idleness(lake: Lake, has_anything: bool) -> None:
-    if not has_anything:
+def _require_bronze(lake: Lake) -> None:
+    sources = (table for table in lake.catalog.tables.values() if table.id.layer is Layer.BRONZE)
+    if not any(lake.bronze.loads(table.id) for table in sources):
         raise UsageError(
-            f"There is nothing to rebuild from: {lake.place(lake.home.target.bronze)} holds "
-            f"nothing published in the environment {lake.home.environment}. Check LAVORO_ENV and "
-            "the `bronze` setting, or restore that folder from a backup."
+            f"There is nothing to rebuild from: {lake.place(lake.home.target.bronze)} holds no "
+            f"load of the environment {lake.home.environment}. Check LAVORO_ENV and the `bronze` "
+            "setting, or restore that folder from a backup."
         )
-    log.info(
-        "The warehouse is not lost: each table adds up to what was published, and nothing was "
-        "changed. To build days under an edited template, use `lavoro run NAME --only`."
-    )

@@ -17,7 +17,7 @@ from lavoro_lake.pipeline.bronze_staging import stage_loads
 from lavoro_lake.pipeline.election import Election, elect
 from lavoro_lake.pipeline.freezing import frozen_rows
 from lavoro_lake.pipeline.publishing import Transaction
-from lavoro_lake.pipeline.transforming import offences_of, stage_days
+from lavoro_lake.pipeline.staging import offences_of, stage_days
 from lavoro_lake.pipeline.versions import Shown, Versions, read_earlier
 from lavoro_lake.quality import audit as ledgers
 from lavoro_lake.quality.rule_pass import Judged

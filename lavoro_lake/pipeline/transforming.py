@@ -3,31 +3,27 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import date
 from functools import partial
 
 from lavoro_lake.model.anomalies import NOT_DATA, WHOLE_ROW
 from lavoro_lake.model.days import now
-from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.model.transforms import Silver
 from lavoro_lake.pipeline import balancing, storage
 from lavoro_lake.pipeline.election import Election, elect
 from lavoro_lake.pipeline.holds import Holds
-from lavoro_lake.pipeline.inputs import resolve
-from lavoro_lake.pipeline.lake import Lake, Run
+from lavoro_lake.pipeline.lake import Run
 from lavoro_lake.pipeline.measuring import Measuring
 from lavoro_lake.pipeline.planner import Gate, Planner
 from lavoro_lake.pipeline.publishing import TooLargeError, Transaction, publish
+from lavoro_lake.pipeline.staging import Instants, divided, offences_of, stage_days
 from lavoro_lake.quality import audit, offences
-from lavoro_lake.quality.rule_pass import Judged, judge
+from lavoro_lake.quality.rule_pass import Judged
 from lavoro_lake.quality.rules import DUPLICATE, Rules, rules_of
 from lavoro_lake.quality.rules_check import StagedDay, check_rules
 from lavoro_lake.records.attempt import Attempt, Check, State
-from lavoro_lake.records.control_schemas import TABLES
 from lavoro_lake.warehouse.interface import Append, Replace
-
-_Instants = Mapping[date, datetime | None]
 
 
 def transform(run: Run, table: AnyTable, days: Sequence[date]) -> Iterator[list[Attempt]]:
@@ -65,14 +61,7 @@ def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
     if silver and good:
         election = elect(transaction, judged, good)
         if not election.restated.keys().isdisjoint(days):
-            # A day being held loses a key from its last good version. Its doubtful rows must not
-            # join that version, so the hold is committed first, on its own.
-            doubtful = {day: replace(attempt, version=None) for day, attempt in attempts.items()}
-            held = [day for day in days if day not in good]
-            offending = offences_of(transaction, Election(judged.relation), held)
-            first = transaction.commit(
-                [attempts[day] for day in held], [*measuring.changes(doubtful), offending]
-            )
+            first = _hold_first(transaction, judged, measuring, attempts)
             anew = Transaction(transaction.run, transaction.session, table, now())
             return [*first, *_build(anew, good)]
         attempts |= {day: election.applied(attempts[day]) for day in good}
@@ -86,23 +75,24 @@ def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
     return transaction.commit([*attempts.values(), *election.attempts], changes)
 
 
+def _hold_first(
+    transaction: Transaction, judged: Judged, measuring: Measuring, attempts: Mapping[date, Attempt]
+) -> list[Attempt]:
+    """Commit on their own the days that did not pass.
+
+    One of them is about to lose a key from its last good version, and in the same commit its
+    doubtful rows would join that version.
+    """
+    held = [day for day, attempt in attempts.items() if not attempt.version]
+    unpublished = {day: replace(attempt, version=None) for day, attempt in attempts.items()}
+    offending = offences_of(transaction, Election(judged.relation), held)
+    changes = [*measuring.changes(unpublished), offending]
+    return transaction.commit([attempts[day] for day in held], changes)
+
+
 def _rows_read(table: AnyTable, day: date, planner: Planner) -> int:
     read = (planner.published(driver, day) for driver in table.driving)
     return sum(attempt.ledger.valid.rows for attempt in read if attempt)
-
-
-def divided(lake: Lake, table: AnyTable, rows: Mapping[date, int]) -> list[list[date]]:
-    """Divide the days so that memory does not grow with their rows. A day is never divided."""
-    room = lake.warehouse.cells_at_once / len(table.columns)
-    parts: list[list[date]] = [[]]
-    held = 0
-    for day, count in rows.items():
-        if held and held + count > room:
-            parts.append([])
-            held = 0
-        parts[-1].append(day)
-        held += count
-    return parts
 
 
 def _gated(table: AnyTable, day: date, gate: Gate, planner: Planner) -> Attempt:
@@ -123,26 +113,8 @@ def _gated(table: AnyTable, day: date, gate: Gate, planner: Planner) -> Attempt:
     )
 
 
-def stage_days(
-    transaction: Transaction, planner: Planner, rules: Rules, extracted_at: _Instants
-) -> Judged:
-    lake, table, session = transaction.lake, transaction.table, transaction.session
-    days = list(extracted_at)
-    storage.prepare(transaction)
-    query = lake.catalog.render(table, days, partial(resolve, transaction, planner, days))
-    stamp = lake.control.sql("extracted_at", instants=extracted_at, default=transaction.started_at)
-    judged = judge(session, lake.control, table, query, rules.rows, stamp)
-    if stray := judged.groups.keys() - set(days):
-        raise UsageError(
-            f"The template of {table.id} returns rows whose {table.day_column} is "
-            f"{next(iter(stray)) or 'NULL'}, which is not a day being built. A row belongs to the "
-            f"day of its inputs; with history, keep only `{table.day_column} IN {{{{ days }}}}`."
-        )
-    return judged
-
-
 def _rulings(
-    transaction: Transaction, judged: Judged, rules: Rules, extracted_at: _Instants
+    transaction: Transaction, judged: Judged, rules: Rules, extracted_at: Instants
 ) -> dict[date, Check]:
     """Give each staged day its `rules` check."""
     lake, table, control = transaction.lake, transaction.table, transaction.control
@@ -224,22 +196,3 @@ def _version(transaction: Transaction, attempt: Attempt) -> str:
         return transaction.id
     made_of = (attempt.inputs, attempt.ledger, transaction.lake.catalog.code_version(table))
     return hashlib.sha256(repr(made_of).encode()).hexdigest()[:16]
-
-
-def offences_of(transaction: Transaction, election: Election, days: Sequence[date]) -> Append:
-    table, control = transaction.table, transaction.control
-    columns = list(TABLES["ocorrencias"][1])
-    select = control.sql(
-        "offences",
-        judged=election.rows,
-        table=table.id,
-        key=offences.key_of(table),
-        duplicate=DUPLICATE,
-        not_records=WHOLE_ROW,
-        amount=table.declaration.amount,
-        execution_id=transaction.id,
-        days=[*days, *election.restated],
-        restated=election.restated,
-        columns=columns,
-    )
-    return Append(control.relation("ocorrencias"), columns, select)

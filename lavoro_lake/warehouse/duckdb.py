@@ -175,8 +175,8 @@ class _DuckDBSession(Session):
         if relation not in self._columns:
             try:
                 found = self._connection.execute(f"DESCRIBE {_name(relation)}").fetchall()
-            except duckdb.CatalogException:
-                return None
+            except (duckdb.CatalogException, duckdb.BinderException):
+                return None  # Or a view that names a column which its table has lost.
             self._columns[relation] = _types(found)
         return {name: spell(kind) for name, kind in self._columns[relation].items()}
 

@@ -72,7 +72,9 @@ def test_a_second_run_changes_no_value_and_no_bronze_file(sample):
     before, files = business_values(sample), bronze_files(sample)
     sample.load(GOLD, "2026-01-03", "2026-01-05")
     assert business_values(sample) == before
-    assert bronze_files(sample) == files
+    after = bronze_files(sample)
+    assert files.items() <= after.items()
+    assert all("_commits" in str(name) for name in after.keys() - files.keys())
 
 
 def test_bronze_is_snappy_parquet_with_the_text_as_sent_and_the_audit_columns(sample):

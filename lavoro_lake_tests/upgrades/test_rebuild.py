@@ -1,6 +1,7 @@
 """A warehouse is lost after an eventful week, with the sources and the dropped files."""
 
 import shutil
+from datetime import date
 from unittest.mock import patch
 
 import duckdb
@@ -12,10 +13,10 @@ from lavoro_lake.orchestration.launching import open_instance
 from lavoro_lake.pipeline import rebuilding
 from lavoro_lake.records.attempt import State
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
+from lavoro_lake_tests.pipeline.test_volume_holds import release
 from lavoro_lake_tests.upgrades.contents import contents, differing, lose_all_but_bronze, rebuilt
-from lavoro_lake_tests.upgrades.incidents import eventful_week
+from lavoro_lake_tests.upgrades.shop import FIRST, GOLD, TABLES, close_january, open_shops, send
 
-GOLD = "gold_operacoes_dev"
 DAILY = "fato_vendas_diarias"
 REVENUE = f"SELECT CAST(data_pedido AS STRING), receita FROM {GOLD}.{DAILY} ORDER BY 1"
 
@@ -26,7 +27,28 @@ def copy(lake, folder):
 
 @pytest.fixture(scope="module")
 def week(tmp_path_factory):
-    return eventful_week(LakeFolder(tmp_path_factory.mktemp("week")))
+    lake = LakeFolder(tmp_path_factory.mktemp("week"))
+    open_shops(lake, "a", "b")
+    for number, day in enumerate(["01-30", "01-31", "02-01", "02-02", "02-03", "02-04"]):
+        send(lake, "a", day, f"A{number};ANA;CASTRO;100", f"X{number};ANA;CASTRO;1")
+        send(lake, "b", day, f"B{number};RUI;TOLEDO;10")
+    lake.load(TABLES, FIRST, "2026-02-04")
+    close_january(lake)
+
+    send(lake, "a", "01-30", "A0;ANA;CASTRO;93", "X0;ANA;CASTRO;1")
+    # Rows vanish, so gold keeps the other company's earlier load too.
+    send(lake, "a", "02-01")
+    send(lake, "b", "02-01", "B2;RUI;LAPA;15")
+    send(lake, "b", "02-02")  # These vanish as well, and somebody will accept it.
+    # Too much is rejected, and in the same run the last good version loses a key.
+    send(lake, "a", "02-03", "A4;ANA;CASTRO;cem", "X4;ANA;CASTRO;2", "Y4;ANA;CASTRO;5")
+    send(lake, "a", "02-04", "A5;ANA;IRATI;100", "X4;ANA;IRATI;3", "X0;ANA;IRATI;4")
+    lake.run(TABLES, FIRST, "2026-02-04")
+    release(lake, "bronze.b_loja_vendas", date(2026, 2, 2))
+
+    send(lake, "b", "01-31", "B1;RUI;TOLEDO;11")  # Silver has yet to follow this one.
+    lake.load("bronze.b_loja_vendas", "2026-01-31")
+    return lake
 
 
 @pytest.fixture(scope="module")
@@ -34,11 +56,11 @@ def restored(week, tmp_path_factory):
     """Rebuilt in chunks other than those it was loaded in, and interrupted in mid-table."""
     lake = copy(week, tmp_path_factory.mktemp("restored"))
     lose_all_but_bronze(lake)
-    lake.write("lake.yaml", (lake.path / "lake.yaml").read_text() + "chunk_days: 6\n")
+    lake.write("lake.yaml", (lake.path / "lake.yaml").read_text() + "chunk_days: 5\n")
     restore_records = rebuilding._restore_records
 
     def interrupted(transaction, inventory):
-        if transaction.table.id.name == "a_mini_faturamento":
+        if str(transaction.table.id) == "silver_operacoes.a_loja_vendas":
             raise KeyboardInterrupt
         restore_records(transaction, inventory)
 
@@ -48,7 +70,7 @@ def restored(week, tmp_path_factory):
     ):
         rebuilt(lake)
     with pytest.raises(LakeError, match="Run `lavoro rebuild`"):
-        lake.run("fato_faturamento", "2026-02-01")
+        lake.run("fato_vendas", "2026-02-01")
     lake.result = lake.call("rebuild")
     return lake
 
@@ -56,31 +78,35 @@ def restored(week, tmp_path_factory):
 def test_every_table_and_record_is_as_it_was(week, restored):
     assert restored.result.returncode == 0, restored.result.stderr
     before = contents(week)
-    assert before["silver_operacoes_dev._a_mini_faturamento_duplicatas"]
+    assert before["silver_operacoes_dev._a_loja_vendas_duplicatas"]
     assert differing(before, contents(restored)) == {}
 
 
 def test_each_day_shows_what_its_incident_left(restored):
-    billing = f"SELECT SUM(valor_total), MIN(situacao_publicacao) FROM {GOLD}.visao_faturamento"
-    assert restored.sql(f"{billing} GROUP BY data_emissao ORDER BY data_emissao") == [
-        (93 + 10, "PUBLICADA"),
-        (101 + 10, "PUBLICADA"),
-        (101 + 10, "RETIDA"),
-        (101, "PUBLICADA"),
-        (201 + 10, "PUBLICADA"),
-        (101 + 10, "RETIDA"),
-        (107 + 10, "PUBLICADA"),
+    daily = f"SELECT SUM(valor) FROM {GOLD}.visao_vendas GROUP BY dia ORDER BY dia"
+    assert restored.sql(daily) == [
+        (93 + 10,),
+        (101 + 10,),
+        (101 + 10,),
+        (101,),
+        (101 + 10,),
+        (107 + 10,),
     ]
-    assert restored.sql(f"SELECT SUM(valor_total) FROM {GOLD}.fato_faturamento_historico") == [
-        (222,)
-    ]
+    silver = "SELECT codigo FROM silver_operacoes_dev.a_loja_vendas WHERE dia = '2026-02-03'"
+    assert restored.sql(silver) == [("A4",)]
+    held = "SELECT DISTINCT data_particao FROM ctl_dev.publicacao WHERE situacao = 'RETIDA'"
+    assert sorted(restored.sql(held)) == [(date(2026, 2, 1),), (date(2026, 2, 3),)]
+    # A held balance is still that of before January was corrected.
+    balance = f"SELECT total FROM {GOLD}.fato_acumulado WHERE dia = '2026-02-01'"
+    assert restored.sql(balance) == [(3 * 111,)]
+    assert restored.sql(f"SELECT SUM(valor) FROM {GOLD}.fato_fechadas") == [(2 * 111,)]
     assert restored.sql("SELECT tabela, liberada_por, motivo FROM ctl_dev.liberacoes") == [
-        ("b_mini_linhas", "ana", "Greve.")
+        ("b_loja_vendas", "ana", "Greve.")
     ]
 
 
 def test_it_is_a_run_in_the_ui_that_says_what_is_held_and_what_is_not_restored(restored):
-    assert "a_mini_faturamento 2026-02-04: held. 33.3% of" in restored.result.stderr
+    assert "a_loja_vendas 2026-02-03: held. 33.3% of" in restored.result.stderr
     assert "Not restored, as bronze does not hold them: past alerts" in restored.result.stderr
     with open_instance(restored.open().catalog) as instance:
         (run,) = instance.get_runs()
@@ -102,7 +128,7 @@ def test_no_other_command_works_on_a_lost_warehouse(week, tmp_path):
     files = sorted((lake.path / "bronze").rglob("*"))
     for command in (
         ("run", "--from", "2026-02-01"),
-        ("release", "fato_faturamento", "2026-02-01", "--reason", "Greve."),
+        ("release", "fato_vendas", "2026-02-01", "--reason", "Greve."),
         ("close", "2026-01"),
     ):
         result = lake.call(*command)
@@ -113,9 +139,9 @@ def test_no_other_command_works_on_a_lost_warehouse(week, tmp_path):
 def test_dropped_tables_and_deleted_rows_are_put_back(week, tmp_path):
     lake = copy(week, tmp_path)
     with duckdb.connect(lake.path / "lake.duckdb") as by_hand:
-        by_hand.execute(f"DROP TABLE {GOLD}.dim_2")
-        by_hand.execute(f"DELETE FROM {GOLD}.fato_faturamento WHERE valor_total = 200")
-    (refused,) = lake.run("dim_2", "2026-02-05", only=True).values()
+        by_hand.execute(f"DROP TABLE {GOLD}.dim_compradores")
+        by_hand.execute(f"DELETE FROM {GOLD}.fato_vendas WHERE valor = 93")
+    (refused,) = lake.run("dim_compradores", "2026-02-04", only=True).values()
     assert "is gone from the warehouse. `lavoro rebuild`" in refused.message
     assert rebuilt(lake) == []
     assert set(differing(contents(week), contents(lake))) == {
@@ -154,7 +180,7 @@ def test_a_day_that_comes_out_otherwise_is_reported_and_judged_again(orders):
     shipped = (SHIPPED / f"gold/{DAILY}.sql").read_text(encoding="utf-8")
     orders.write(f"sql/gold/{DAILY}.sql", f"SELECT * FROM (\n{shipped}\n) AS t WHERE receita < 15")
     (fault,) = rebuilt(orders)
-    assert "2026-01-06: not restored as published. It had 1 rows worth 20.00, and came" in fault
+    assert "2026-01-06: not restored as published. It had 1 row worth 20.00, and came" in fault
     assert orders.sql(REVENUE) == [("2026-01-05", 10)]
     states = f"SELECT situacao, linhas FROM ctl_dev.publicacao WHERE tabela = '{DAILY}'"
     assert orders.sql(f"{states} ORDER BY data_particao") == [("PUBLICADA", 1), ("RETIDA", 0)]
