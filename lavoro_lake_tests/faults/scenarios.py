@@ -13,6 +13,8 @@ from lavoro_lake_tests.faults.sight import Sight, look
 from lavoro_lake_tests.faults.world import D28, D29, D30, D31, GOLD, first_seen, invent, purged
 from lavoro_lake_tests.lakes import LakeFolder
 
+REASON = 'Expurgo d\'água, "conferido": `x` {{ 7 * 7 }} ../'
+
 
 def backfill(first, last):
     return ("run", *GOLD, "--from", first, "--to", last)
@@ -95,7 +97,7 @@ class Scenarios:
         world.set_up(lake, self._erp)
         held = lavoro(lake, "run", "fato_loja", "--from", D30)
         assert "vanished" in held.stderr, held.stderr
-        command = ("release", "fato_loja", D30, "--reason", "Expurgo.", "--by", "ana")
+        command = ("release", "fato_loja", D30, "--reason", REASON, "--by", "ana")
         return self._rehearse("release", lake, command, [self.after.expected(), world.expected()])
 
     @cached_property

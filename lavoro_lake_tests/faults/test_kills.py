@@ -9,7 +9,9 @@ import sqlalchemy as sa
 from lavoro_lake_tests.faults.boundaries import Boundary, send
 from lavoro_lake_tests.faults.conftest import SEED
 from lavoro_lake_tests.faults.kills import Kill, at_boundaries, at_random, carry_out, strike
-from lavoro_lake_tests.faults.processes import lavoro
+from lavoro_lake_tests.faults.processes import lavoro, succeed
+from lavoro_lake_tests.faults.scenarios import REASON
+from lavoro_lake_tests.faults.sight import look
 from lavoro_lake_tests.faults.world import B_ORDERS, B_SALES, G_CLOSED, G_SALES, S_ORDERS
 
 pytestmark = pytest.mark.faults
@@ -34,7 +36,6 @@ def test_a_backfill_killed_at_a_random_moment(scenarios, tmp_path, number):
         # A key has left a day outside the range, and gold is yet to follow.
         ("again", S_ORDERS, "committed"),
         ("again", G_SALES, "old rows deleted"),
-        ("release", B_SALES, "committed"),
         ("close", G_CLOSED, "manifest in place"),
     ],
     ids=str,
@@ -50,6 +51,18 @@ def test_work_killed_between_writing_recording_and_publishing(
 def test_work_killed_at_any_other_boundary(scenarios, tmp_path):
     every = at_boundaries(scenarios.again, scenarios.release, scenarios.close)
     survives(random.Random(SEED).choice(every), tmp_path)
+
+
+def test_a_lake_that_was_killed_and_run_again_can_still_be_rebuilt(scenarios, tmp_path):
+    """The kill falls between a commit and its copy beside bronze."""
+    scenario = scenarios.release
+    lake, _ = strike(Kill(scenario, Boundary(*B_SALES, "committed", 1)), tmp_path / "lake")
+    assert not scenario.judge(lake)
+    (lake.path / "lake.duckdb").unlink()
+    succeed(lake, "rebuild")
+    rebuilt = look(lake)
+    assert not scenario.judge_end(rebuilt)
+    assert [row["motivo"] for row in rebuilt.rows["ctl", "liberacoes"]] == [REASON]
 
 
 def test_the_trap_sees_each_step_of_each_layer(scenarios):
