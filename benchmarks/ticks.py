@@ -7,6 +7,7 @@ import json
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import dagster as dg
 
@@ -15,18 +16,21 @@ from lavoro_lake.catalog.home import open_home
 from lavoro_lake.definitions import defs
 from lavoro_lake.model.days import now
 from lavoro_lake.orchestration.launching import open_instance
+from lavoro_lake.orchestration.resources import warehouse_resource
 
 
 def main() -> None:
     repository = defs.get_repository_def()
     repository.load_all_definitions()
-    times = {}
-    with open_instance(Catalog(open_home())) as instance:
+    catalog, times = Catalog(open_home()), {}
+    resources = {"warehouse": warehouse_resource(catalog.home)}
+    given: dict[str, Any] = {"repository_def": repository, "resources": resources}
+    with open_instance(catalog) as instance:
         for sensor in repository.sensor_defs:
-            with dg.build_sensor_context(instance, repository_def=repository) as tick:
+            with dg.build_sensor_context(instance, **given) as tick:
                 times[sensor.name] = _timed(partial(sensor.evaluate_tick, tick))
         schedule = repository.get_schedule_def("carga_diaria_agendada")
-        with dg.build_schedule_context(instance, now(), repository_def=repository) as morning:
+        with dg.build_schedule_context(instance, now(), **given) as morning:
             times[schedule.name] = _timed(partial(schedule.evaluate_tick, morning))
     print(json.dumps(times))
 

@@ -1,7 +1,6 @@
 """Publishes each day's current loads in the bronze table."""
 
 import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -58,7 +57,7 @@ def _outdated(lake: Lake, table: Table[Source], intake: Intake) -> Iterator[date
             elif last and last.state is not State.FAILED:
                 # Also if it is held: the same loads would only be held again, and fail a run
                 # about other days.
-                yield from [day] * (json.loads(last.inputs) != shown)
+                yield from [day] * (last.inputs != shown)
             elif last and (published := states[day].published):
                 yield from [day] * (published.inputs != shown)
             elif shown and (last or table.is_snapshot):

@@ -1,6 +1,5 @@
 """Which days may be built, are stale or were missed, going by the records and the time."""
 
-import json
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -107,7 +106,7 @@ class Planner:
         if table.id.layer is Layer.BRONZE or not table.is_active(day):
             return False
         if outline := self.outlines(table).get(day):
-            return bool(json.loads(outline.inputs) != self.versions(table, day))
+            return outline.inputs != self.versions(table, day)
         has_input = any(self.published(source, day) for source in table.daily_inputs)
         return has_input and self.gate(table, day).state.is_good
 
@@ -126,7 +125,7 @@ class Planner:
         outlines = self.outlines(table)
 
         def has_changed(day: date) -> bool:
-            then, since = json.loads(outlines[day].inputs), self.versions(table, day)
+            then, since = outlines[day].inputs, self.versions(table, day)
             return any(then.get(name) != since.get(name) for name in names)
 
         stale = self.stale([table]).get(table, set()) if names else set()

@@ -1,6 +1,5 @@
 """One table's days, arranged for what the planner asks of each of them again and again."""
 
-import json
 from bisect import bisect_right
 from collections.abc import Mapping
 from datetime import date
@@ -101,7 +100,7 @@ class Timeline:
         outline = self.outlines.get(day)
         if outline is None or outline.state is not State.PUBLISHED:
             return False
-        unread = self._feeding.keys() - json.loads(outline.inputs).keys()
+        unread = self._feeding.keys() - outline.inputs.keys()
         return not any(self._feeding[name].is_active(day) for name in unread)
 
 

@@ -25,7 +25,7 @@ class Control:
     def __init__(
         self, environment: Environment, templates: Templates, home: Home | None = None
     ) -> None:
-        self._home = home  # Some views go by its settings.
+        self._home = home  # Some queries go by its settings.
         self._environment = environment
         self._templates = templates
         self._ready = False
@@ -34,7 +34,8 @@ class Control:
         return control_relation(name, self._environment)
 
     def sql(self, template: str, /, **values: Any) -> Sql:
-        return self._templates.render(f"ctl/{template}.sql", ctl=self.relation, **values)
+        values = {"ctl": self.relation, "home": self._home, **values}
+        return self._templates.render(f"ctl/{template}.sql", **values)
 
     def ensure(self, session: Session) -> None:
         """Create the tables and views, once in this process."""
@@ -43,9 +44,7 @@ class Control:
         for name in declared("TABLES"):
             session.ensure_table(schema_of(name, self.relation(name)))
         for name in declared("VIEWS"):
-            session.ensure_view(
-                schema_of(name, self.relation(name)), self.sql(name, home=self._home)
-            )
+            session.ensure_view(schema_of(name, self.relation(name)), self.sql(name))
         self._ready = True
 
     def exists(self, session: Session, name: str = "execucao") -> bool:

@@ -13,6 +13,7 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+from pydantic_core import from_json
 
 from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.records.attempt import Attempt, Check, DayState, State, States
@@ -35,12 +36,18 @@ class Outline(NamedTuple):
 
     state: State
     sequence: int
-    inputs: str  # As JSON.
+    inputs_json: str
     started: int | None  # See `microseconds`.
     is_extracted: bool
     has_alerts: bool  # Some check did not pass.
     version: str | None  # Of the rows that the table shows.
     shows_extraction: bool  # Those rows came from a load, and do not stand for the lack of one.
+
+    @property
+    def inputs(self) -> Mapping[str, str]:
+        # On texts this short, three times as fast as the json module.
+        inputs: Mapping[str, str] = from_json(self.inputs_json)
+        return inputs
 
 
 def microseconds(instant: datetime) -> int:
@@ -58,7 +65,7 @@ def _outline(last: Attempt, published: Attempt | None) -> Outline:
     return Outline(
         last.state,
         last.sequence,
-        json.dumps(last.inputs),
+        json.dumps(last.inputs, sort_keys=True),
         microseconds(last.started_at) if last.started_at else None,
         last.extracted_at is not None,
         not all(check.passed for check in last.checks),
