@@ -48,6 +48,7 @@ class Planner:
         self._settings = settings
         self._states = states
         self._timelines: dict[AnyTable, Timeline] = {}
+        self._stale: dict[AnyTable, frozenset[date]] = {}
         self._reads: dict[AnyTable, list[tuple[str, Timeline, Reading]]] = {}
 
     def state(self, table: AnyTable, day: date) -> DayState | None:
@@ -111,13 +112,17 @@ class Planner:
         return has_input and self.gate(table, day).state.is_good
 
     def stale(self, tables: Iterable[AnyTable]) -> Work:
-        work = {}
-        for table in (table for table in tables if table.id.layer is not Layer.BRONZE):
+        return {table: days for table in tables if (days := self.stale_days(table))}
+
+    def stale_days(self, table: AnyTable) -> set[date]:
+        if table.id.layer is Layer.BRONZE:
+            return set()
+        if table not in self._stale:
             known = [table, *(read.table for read in table.inputs)]
             days = set[date]().union(*map(self.outlines, known))
             in_lake = (day for day in days if day >= self._settings.start_date)
-            work[table] = {day for day in in_lake if self.is_stale(table, day)}
-        return {table: days for table, days in work.items() if days}
+            self._stale[table] = frozenset(day for day in in_lake if self.is_stale(table, day))
+        return set(self._stale[table])
 
     def outdated_by(self, table: AnyTable, inputs: Collection[AnyTable]) -> set[date]:
         """Find the days that were built, and are stale for a change in one of these inputs."""
@@ -128,7 +133,7 @@ class Planner:
             then, since = outlines[day].inputs, self.versions(table, day)
             return any(then.get(name) != since.get(name) for name in names)
 
-        stale = self.stale([table]).get(table, set()) if names else set()
+        stale = self.stale_days(table) if names else set()
         return set(filter(has_changed, stale.intersection(outlines)))
 
     def missed(self, tables: Iterable[AnyTable], today: date) -> Work:

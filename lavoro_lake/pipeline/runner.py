@@ -1,6 +1,6 @@
 """Runs tables over days, inputs first, and yields what became of each day."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -9,6 +9,7 @@ from lavoro_lake.model.kinds import Frozen, Generated
 from lavoro_lake.model.sources import Source, SourceFiles
 from lavoro_lake.model.table import AnyTable, Reading
 from lavoro_lake.pipeline.bronze import publish_intake
+from lavoro_lake.pipeline.consequences import Consequences
 from lavoro_lake.pipeline.extracting import extract_days, take_snapshots
 from lavoro_lake.pipeline.freezing import publish_frozen
 from lavoro_lake.pipeline.journaling import require_writable
@@ -31,15 +32,12 @@ def run_tables(
     lake = run.lake
     chosen = lake.catalog.ordered(tables)
     require_writable(lake, chosen)
-    before = _planner(lake, chosen)
-    wanted = _with_history(lake, before, chosen, days)
-    touched: dict[AnyTable, set[date]] = {}
+    consequences = Consequences(lake, chosen)
+    wanted = _with_history(lake, consequences.before, chosen, days)
     for table in chosen:
-        # A run that was killed may have changed an input, and not have reached this table.
-        owed = before.outdated_by(table, wanted)
-        behind = _left_behind(lake, table, wanted[table], owed, touched)
+        behind = consequences.left_behind(table, wanted[table])
         for attempts in _commits(run, table, sorted(wanted[table] | behind)):
-            touched.setdefault(table, set()).update(attempt.day for attempt in attempts)
+            consequences.note(table, attempts)
             yield attempts
 
 
@@ -69,13 +67,6 @@ def _generate(run: Run, table: AnyTable, days: Sequence[date]) -> Iterator[list[
         yield publish(run, table, days[:-1], record)
 
 
-def _planner(lake: Lake, tables: Iterable[AnyTable]) -> Planner:
-    """Read the records of the tables and of their inputs."""
-    related = {t.id for table in tables for t in (table, *(read.table for read in table.inputs))}
-    with lake.warehouse.reader() as session:
-        return Planner(lake.settings, lake.control.states(session, related))
-
-
 def _with_history(
     lake: Lake, planner: Planner, tables: Sequence[AnyTable], days: Sequence[date]
 ) -> dict[AnyTable, set[date]]:
@@ -99,23 +90,3 @@ def _with_history(
             if read.table in wanted and read.reading is Reading.SAME_DAY:
                 wanted[read.table] |= wanted[table]
     return wanted
-
-
-def _left_behind(
-    lake: Lake,
-    table: AnyTable,
-    wanted: set[date],
-    owed: set[date],
-    touched: Mapping[AnyTable, set[date]],
-) -> set[date]:
-    changed = [read for read in table.inputs if read.table in touched]
-    # These reach days other than their own, so any day of the table may be behind.
-    far_reaching = any(r.reading is not Reading.SAME_DAY or r.table.is_snapshot for r in changed)
-    outside = owed.union(*(touched[read.table] for read in changed)) - wanted
-    if not far_reaching and not outside:
-        return set()
-    planner = _planner(lake, [table])
-    if not far_reaching:
-        return {day for day in outside if planner.is_stale(table, day)}
-    stale = planner.stale([table]).get(table, set())
-    return stale if table.is_snapshot else stale & outside.union(planner.outlines(table))

@@ -63,7 +63,9 @@ class Control:
         checks: bool = False,
     ) -> States:
         """Read each day's last attempt and its last published one; None means all."""
-        if not self.exists(session) or (tables is not None and not tables):
+        if not self.exists(session) or any(
+            asked is not None and not asked for asked in (tables, days)
+        ):
             return {}
         query = self.sql("states", tables=tables, days=days, checks=checks)
         return states_of(pa.Table.from_batches(session.stream(query)))

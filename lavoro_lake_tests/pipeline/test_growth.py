@@ -4,13 +4,16 @@ import shutil
 from datetime import date, timedelta
 
 import pytest
+import time_machine
 
 from lavoro_lake.monitoring.standing import findings
+from lavoro_lake.pipeline.consequences import Consequences
 from lavoro_lake.pipeline.planner import Planner
 from lavoro_lake.records import states
 from lavoro_lake.records.attempt import State
 from lavoro_lake.records.bronze_store import BronzeStore
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
+from lavoro_lake_tests.pipeline.mini_erp import drop, mini
 
 GOLD, DAYS = "fato_vendas_diarias", 400
 FIRST = date(2024, 1, 1)
@@ -82,3 +85,22 @@ def test_a_run_finishes_the_days_that_an_earlier_one_left_stale_and_outlines_agr
         assert (state.last.state, state.published.state) == (State.FAILED, State.PUBLISHED)
         assert states.outlines_of(days) == states.outlines_of(dict(days))
     assert Planner(opened.settings, recorded).stale(opened.catalog.tables.values()) == {}
+
+
+def test_a_balance_reads_every_days_record_again_only_if_a_later_day_is_built(tmp_path, calls):
+    lake, balance = LakeFolder(tmp_path), "fato_balancete"
+    mini(lake)
+    last = f"SELECT MAX(saldo_final) FROM gold_operacoes_dev.{balance}"
+    with time_machine.travel("2026-01-02 15:00-03:00"):
+        drop(lake, "01;A;X;10", "02;B;X;5")
+        lake.load(balance, "2026-01-01", "2026-01-02")
+        reads = calls(Consequences, "_planner")
+        lake.load(balance, "2026-01-02")
+        assert [len(given) for given in reads] == [2, 3]  # All days once; then only those named.
+
+        drop(lake, "01;A;X;20", "02;B;X;5")
+        lake.load("silver.a_mini_lancamentos", "2026-01-01", "2026-01-02")
+        lake.load(balance, "2026-01-02", only=True)
+        assert lake.sql(last) == [(15,)]
+        lake.load(balance, "2026-01-01", only=True)
+    assert lake.sql(last) == [(25,)]
