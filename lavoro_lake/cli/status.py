@@ -11,10 +11,14 @@ def status() -> None:
     from lavoro_lake.monitoring.alerts.listing import alerts
     from lavoro_lake.monitoring.standing import findings
     from lavoro_lake.pipeline.journaling import require_not_lost
+    from lavoro_lake.pipeline.lake import Lake
+    from lavoro_lake.warehouse.one_reading import OneReading
 
     lake = open_lake()
-    require_not_lost(lake, lake.catalog.tables.values())
-    found, open_alerts = findings(lake), alerts(lake)
+    with lake.warehouse.reader() as session:
+        reading = Lake(lake.catalog, OneReading(lake.warehouse.kind, session))
+        require_not_lost(reading, lake.catalog.tables.values())
+        found, open_alerts = findings(reading), alerts(reading)
     for item in (*found, *open_alerts):
         print(item, end="\n\n")
     incidents = [alert.incident for alert in open_alerts]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.model.days import day_of, now
@@ -10,15 +11,15 @@ from lavoro_lake.model.errors import SourceError
 from lavoro_lake.model.naming import Relation
 from lavoro_lake.model.settings import Company
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.sharing import shared_database
 from lavoro_lake.pipeline.warehouses import open_warehouse
 from lavoro_lake.records.attempt import States
 from lavoro_lake.records.bronze_store import BronzeStore
 from lavoro_lake.records.control import Control
-from lavoro_lake.sources.connection import Database
 from lavoro_lake.sources.places import Place, open_place
-from lavoro_lake.sources.slots import advisory_slot, file_slot
 from lavoro_lake.warehouse.interface import Warehouse
+
+if TYPE_CHECKING:
+    from lavoro_lake.sources.connection import Database
 
 
 class Lake:
@@ -43,7 +44,12 @@ class Lake:
     def drop_folder(self) -> Place:
         return self.place(self.home.target.drop_folder)
 
-    def database(self, company: Company) -> Database:
+    def database(self, company: Company) -> "Database":
+        # Imported here, since SQLAlchemy takes an eighth of a command that reads only the records.
+        from lavoro_lake.pipeline.sharing import shared_database
+        from lavoro_lake.sources.connection import Database
+        from lavoro_lake.sources.slots import advisory_slot, file_slot
+
         if shared := shared_database(self.home):
             return Database(company, self.home.path, partial(advisory_slot, shared))
         return Database(company, self.home.path, partial(file_slot, self.home.path / "locks"))

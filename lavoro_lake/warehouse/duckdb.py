@@ -80,7 +80,9 @@ class _DuckDBSession(Session):
     def stream(self, select: str) -> Iterator[pa.RecordBatch]:
         with _explained():
             reader = self._connection.sql(self._translate(select)).to_arrow_reader(_BATCH_ROWS)
-            yield pa.RecordBatch.from_pylist([], schema=reader.schema)
+            # From Python's lists, even empty ones, pyarrow would first import pandas.
+            empty = [pa.nulls(0, kind) for kind in reader.schema.types]
+            yield pa.RecordBatch.from_arrays(empty, schema=reader.schema)
             yield from reader
 
     def columns(self, relation: Relation) -> Mapping[str, str] | None:
