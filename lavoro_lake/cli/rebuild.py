@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lavoro_lake.cli.lake import open_lake
+from lavoro_lake.model.phrases import counted
 
 if TYPE_CHECKING:
     from lavoro_lake.records.attempt import Attempt
@@ -31,7 +32,10 @@ def rebuild(
     # Checked here too, so that a mistake is told at once and leaves no failed run behind.
     tables_to_discard(lake, accepted=accept_changes)
 
+    built = set()
+
     def report(attempts: Sequence["Attempt"]) -> None:
+        built.add(attempts[0].table)
         print(*summarise(attempts), sep="\n", file=sys.stderr)
 
     config = RebuildConfig(accept_changes=accept_changes)
@@ -39,3 +43,5 @@ def rebuild(
         print(f"Not everything is as it was:\n{failure}", file=sys.stderr)
         print("`lavoro status` gives the next steps.", file=sys.stderr)
         raise typer.Exit(1)
+    if built:
+        print(f"Rebuilt {counted(len(built), 'table')}. `lavoro status` lists what is held or behind.")

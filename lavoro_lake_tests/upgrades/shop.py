@@ -1,5 +1,7 @@
 """A system of one narrow file, with a table of each kind. Narrow tables are quick to build."""
 
+from decimal import Decimal
+
 from lavoro_lake.pipeline.closing import close_month
 from lavoro_lake.pipeline.lake import Run
 
@@ -90,4 +92,8 @@ def close_january(lake):
 
 
 def text(lake, query):
-    return [" ".join(map(str, row)) for row in lake.sql(query)]
+    """Give each row as a line. Amounts get two places, as BigQuery returns nine."""
+    return [
+        " ".join(f"{value:.2f}" if isinstance(value, Decimal) else str(value) for value in row)
+        for row in lake.sql(query)
+    ]
