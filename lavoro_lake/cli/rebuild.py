@@ -44,4 +44,6 @@ def rebuild(
         print("`lavoro status` gives the next steps.", file=sys.stderr)
         raise typer.Exit(1)
     if built:
-        print(f"Rebuilt {counted(len(built), 'table')}. `lavoro status` lists what is held or behind.")
+        print(
+            f"Rebuilt {counted(len(built), 'table')}. `lavoro status` lists what is held or behind."
+        )

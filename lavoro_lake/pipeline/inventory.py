@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from lavoro_lake.model.audit_columns import EXTRACTED_AT
 from lavoro_lake.model.kinds import Dimension, Generated, View
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
@@ -85,7 +86,8 @@ def versions_of(lake: Lake, session: Session, table: AnyTable) -> Versions:
 
 
 def _versions(recorded: Sequence[Attempt], commits: Sequence[Commit]) -> Versions:
-    rows = (row | {"verificacoes": None} for commit in commits for row in commit.rows("execucao"))
+    # The checks are bulky, and say nothing of which rows a version had.
+    rows = ({**row, "verificacoes": None} for commit in commits for row in commit.rows("execucao"))
     return Versions([*recorded, *map(attempt_of, rows)])
 
 
@@ -97,6 +99,7 @@ def _recorded(lake: Lake, session: Session, table: AnyTable) -> list[Attempt]:
 def _is_empty(lake: Lake, session: Session, table: AnyTable) -> bool:
     if isinstance(table.declaration, View):
         return False
-    day = next(iter(table.shown_columns))
-    query = lake.control.sql("stored_totals", relation=lake.relation(table), day=day, amount=None)
+    query = lake.control.sql(
+        "stored_totals", relation=lake.relation(table), day=EXTRACTED_AT, amount=None
+    )
     return not session.rows(query)

@@ -1,7 +1,7 @@
 """Keeps the journal in step with the warehouse, and stops all work on one that has been lost."""
 
 import logging
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping
 
 from lavoro_lake.catalog.formats import require_known_format, stamp
 from lavoro_lake.model.errors import LakeError
@@ -18,18 +18,14 @@ log = logging.getLogger(__name__)
 
 
 class LostWarehouseError(LakeError):
-    def __init__(self, lost: Sequence[TableId]) -> None:
-        others = f" and {len(lost) - 1} more" if len(lost) > 1 else ""
-        super().__init__(
-            f"The warehouse lacks what was published for {lost[0]}{others}: it was lost, or is an "
-            "old copy. Loading now would forget the held days and the closed months. Run "
-            "`lavoro rebuild`, which restores it from the bronze folder."
-        )
+    """The warehouse has fewer commits than the journal."""
 
 
 def require_writable(lake: Lake, tables: Iterable[AnyTable]) -> None:
+    """Check, before any work, that it may start on these tables."""
     claim(lake)
-    require_not_lost(lake, tables)
+    with lake.warehouse.reader() as session:
+        _keep_in_step(lake, session, _commits(lake, session, _with_inputs(tables)))
 
 
 def claim(lake: Lake) -> None:
@@ -40,25 +36,13 @@ def claim(lake: Lake) -> None:
 
 
 def require_not_lost(lake: Lake, tables: Iterable[AnyTable]) -> None:
-    related = dict.fromkeys(t.id for own in tables for t in (own, *(r.table for r in own.inputs)))
     with lake.warehouse.reader() as session:
-        if lost := _lost(lake, session, related):
-            raise LostWarehouseError(lost)
+        _refuse_lost(lake, session, _commits(lake, session, _with_inputs(tables)))
 
 
 def require_in_step(lake: Lake, session: Session, table: TableId, commits: int) -> None:
-    """Check, before a commit, that the journal has the table's `commits` and no others."""
-    journal = Journal(lake.bronze, table)
-    if journal.goes_beyond(commits) and _lost(lake, session, [table]):
-        raise LostWarehouseError([table])
-    if commits and not journal.has(commits):
-        # A run was killed between its commit and its copy.
-        records = {
-            name: session.rows(lake.control.sql("commit", name=name, table=table, place=commits))
-            for name, (_, columns) in declared("TABLES").items()
-            if {"execucao_id", "sequencia"} <= columns.keys()
-        }
-        _write(journal, table, Commit(sequence=commits, records=records))
+    """Check again before a commit, whose copy must follow the table's earlier `commits`."""
+    _keep_in_step(lake, session, {table: commits})
 
 
 def keep_commit(
@@ -68,15 +52,36 @@ def keep_commit(
     _write(Journal(lake.bronze, table), table, Commit(sequence=sequence, records=records))
 
 
-def _lost(lake: Lake, session: Session, tables: Collection[TableId]) -> list[TableId]:
-    def behind(suspects: Collection[TableId]) -> dict[TableId, int]:
-        commits = _commits(lake, session, suspects)
-        return {t: commits[t] for t in suspects if Journal(lake.bronze, t).goes_beyond(commits[t])}
+def _keep_in_step(lake: Lake, session: Session, commits: Mapping[TableId, int]) -> None:
+    _refuse_lost(lake, session, commits)
+    for table, last in commits.items():
+        journal = Journal(lake.bronze, table)
+        if last and not journal.has(last):
+            # A run was killed between its commit and its copy.
+            records = {
+                name: session.rows(lake.control.sql("commit", name=name, table=table, place=last))
+                for name, (_, columns) in declared("TABLES").items()
+                if {"execucao_id", "sequencia"} <= columns.keys()
+            }
+            _write(journal, table, Commit(sequence=last, records=records))
 
-    # In BigQuery another run may commit between the two readings, and then the count has moved.
-    found = behind(tables)
-    again = _commits(lake, session, found)
-    return [table for table, commits in found.items() if again[table] == commits]
+
+def _refuse_lost(lake: Lake, session: Session, commits: Mapping[TableId, int]) -> None:
+    behind = [t for t, last in commits.items() if Journal(lake.bronze, t).goes_beyond(last)]
+    # In BigQuery another run may have committed since they were counted.
+    again = _commits(lake, session, behind)
+    if lost := [table for table in behind if again[table] == commits[table]]:
+        others = f" and {len(lost) - 1} more" if len(lost) > 1 else ""
+        raise LostWarehouseError(
+            f"The warehouse lacks what was published for {lost[0]}{others}: it was lost, or is an "
+            "old copy. Loading now would forget the held days and the closed months. Run "
+            "`lavoro rebuild`, which restores it from the bronze folder."
+        )
+
+
+def _with_inputs(tables: Iterable[AnyTable]) -> list[TableId]:
+    related = (each for own in tables for each in (own, *(read.table for read in own.inputs)))
+    return list(dict.fromkeys(table.id for table in related))
 
 
 def _commits(lake: Lake, session: Session, tables: Collection[TableId]) -> dict[TableId, int]:
@@ -90,6 +95,6 @@ def _write(journal: Journal, table: TableId, commit: Commit) -> None:
     try:
         journal.write(commit)
     except (LakeError, OSError) as error:
-        # The days are published all the same, and the table's next commit makes the copy.
+        # The days are published all the same, and the table's next run makes the copy.
         if not journal.has(commit.sequence):
             log.warning("%s: its records could not be copied beside bronze. %s", table, error)
