@@ -44,6 +44,5 @@ def rebuild(
         print("`lavoro status` gives the next steps.", file=sys.stderr)
         raise typer.Exit(1)
     if built:
-        print(
-            f"Rebuilt {counted(len(built), 'table')}. `lavoro status` lists what is held or behind."
-        )
+        tables = counted(len(built), "table")
+        print(f"Rebuilt {tables}. `lavoro status` lists whatever is held or behind.")

@@ -20,9 +20,10 @@ from lavoro_lake.pipeline.lake import Lake, Run
 from lavoro_lake.pipeline.planner import Planner
 from lavoro_lake.pipeline.publishing import Transaction
 from lavoro_lake.records.attempt import State
-from lavoro_lake.records.closes import Close, closes_in_force, month_of, record_close
+from lavoro_lake.records.closes import Close, closes_in_force, digest_of, month_of, record_close
 from lavoro_lake.records.differences import open_differences
 from lavoro_lake.records.ledger import Tally
+from lavoro_lake.warehouse.quoting import Sql
 
 
 def frozen_tables(catalog: Catalog) -> list[AnyTable]:
@@ -104,24 +105,29 @@ def _freeze(run: Run, table: AnyTable, days: Sequence[date], companies: Sequence
                 f"lavoro run {names} --from {altered[0]} --to {altered[-1]} --only"
             )
         rows = lake.control.sql("copy", source=staged, columns=columns)
-        totals = totals_of(transaction, rows)
-        file = f"month={month}/{transaction.id}.parquet"
-        batches = session.stream(rows)
-        first = next(batches)
-        with (
-            lake.bronze.create(table.id, file) as out,
-            pq.ParquetWriter(out, first.schema) as pages,
-        ):
-            for batch in chain([first], batches):
-                pages.write_batch(batch)
-        close = Close(
-            month=month,
-            closed_at=now(),
-            file=file,
-            columns={name: column.type for name, column in table.columns.items()},
-            totals={c: {d: totals[c, d] for d in days if (c, d) in totals} for c in companies},
-        )
-        record_close(lake.bronze, table.id, close)
+        record_close(lake.bronze, table.id, _write(transaction, rows, days, companies))
+
+
+def _write(
+    transaction: Transaction, rows: Sql, days: Sequence[date], companies: Sequence[str]
+) -> Close:
+    """Write the rows beside bronze, and draft their manifest."""
+    store, table, month = transaction.lake.bronze, transaction.table, month_of(days[0])
+    totals = totals_of(transaction, rows)
+    file = f"month={month}/{transaction.id}.parquet"
+    batches = transaction.session.stream(rows)
+    first = next(batches)
+    with store.create(table.id, file) as out, pq.ParquetWriter(out, first.schema) as pages:
+        for batch in chain([first], batches):
+            pages.write_batch(batch)
+    return Close(
+        month=month,
+        closed_at=now(),
+        file=file,
+        sha256=digest_of(store, table.id, file),
+        columns={name: column.type for name, column in table.columns.items()},
+        totals={c: {d: totals[c, d] for d in days if (c, d) in totals} for c in companies},
+    )
 
 
 def _faults(

@@ -16,7 +16,7 @@ from lavoro_lake.pipeline.planner import Planner
 from lavoro_lake.pipeline.publishing import Transaction, publish
 from lavoro_lake.quality.audit import LEDGER
 from lavoro_lake.records.attempt import Attempt, Check, State
-from lavoro_lake.records.closes import Close, closes_in_force, month_of
+from lavoro_lake.records.closes import Close, closes_in_force, is_intact, month_of
 from lavoro_lake.records.ledger import Ledger, Tally
 from lavoro_lake.warehouse.quoting import Sql
 
@@ -25,6 +25,10 @@ CHECKS = {
     LEDGER: "It holds exactly the rows and the amount that each close recorded.",
     CLOSE: "Nothing in a closed month has changed since the close.",
 }
+_OTHER_TOTALS = (
+    "The closed rows do not add up to what the close recorded. Give the table the `day` and the "
+    "`amount` that it was closed with."
+)
 
 
 @dataclass(frozen=True)
@@ -50,18 +54,14 @@ def totals_of(transaction: Transaction, rows: Sql) -> dict[tuple[str, date], Tal
 
 
 def frozen_rows(transaction: Transaction, published: Mapping[date, Attempt]) -> Sql | None:
-    """Give the rows of the closes that these versions showed, as far as their files remain."""
+    """Give the rows of the closes that these versions showed, leaving out any damaged file."""
     store, table = transaction.lake.bronze, transaction.table
     in_force, shown = closes_in_force(store, table.id), []
     for day, attempt in published.items():
         for company, close in in_force.get(month_of(day), {}).items():
             if attempt.extracted_at and close.closed_at <= attempt.extracted_at:
                 shown.append((company, close, day))
-    parts = [
-        part
-        for part in _parts(shown)
-        if store.filesystem.isfile(store.path(table.id, part.close.file))
-    ]
+    parts = [part for part in _parts(shown) if is_intact(store, table.id, part.close)]
     return _stage(transaction, parts) if parts else None
 
 
@@ -77,7 +77,14 @@ def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
     closes = closes_in_force(lake.bronze, table.id).get(month_of(days[0]))
     if not closes:
         return transaction.commit(blank)
-    frozen = _stage(transaction, _parts((*pair, d) for pair in closes.items() for d in days))
+    parts = _parts((company, close, day) for company, close in closes.items() for day in days)
+    for part in parts:
+        if not is_intact(lake.bronze, table.id, part.close):
+            raise LakeError(
+                f"{lake.bronze.path(table.id, part.close.file)}, the close of {part.close.month}, "
+                "is missing or damaged. Restore it from a backup."
+            )
+    frozen = _stage(transaction, parts)
     stored = totals_of(transaction, frozen)
     changes = _close_checks(transaction, planner, closes, frozen, days)
     attempts = []
@@ -86,11 +93,7 @@ def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
         recorded = sum((c.totals[name].get(day, Tally()) for name, c in closes.items()), Tally())
         found = sum((stored.get((name, day), Tally()) for name in closes), Tally())
         intact = found == recorded
-        summary = (
-            CHECKS[LEDGER]
-            if intact
-            else f"A file in {lake.bronze.path(table.id)} was changed after the close. Restore it."
-        )
+        summary = CHECKS[LEDGER] if intact else _OTHER_TOTALS
         attempts.append(
             replace(
                 attempt,
@@ -120,12 +123,10 @@ def _parts(wanted: Iterable[tuple[str, Close, date]]) -> list[_Part]:
 
 def _stage(transaction: Transaction, parts: Sequence[_Part]) -> Sql:
     store, table = transaction.lake.bronze, transaction.table
-    files = {}
-    for part in parts:
-        path = store.path(table.id, part.close.file)
-        if not store.filesystem.isfile(path):
-            raise LakeError(f"{path}, the close of {part.close.month}, is missing. Restore it.")
-        files[part.close.file] = transaction.session.stage_parquet(store.filesystem, [path])
+    files = {
+        file: transaction.session.stage_parquet(store.filesystem, [store.path(table.id, file)])
+        for file in (part.close.file for part in parts)
+    }
     types = {name: column.type for name, column in table.columns.items()}
     return transaction.control.sql(
         "frozen_rows", parts=parts, files=files, types=types, day=table.day_column

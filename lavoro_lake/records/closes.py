@@ -1,5 +1,6 @@
 """Month closes. Each is an immutable record beside bronze, with the rows that it froze."""
 
+import hashlib
 from datetime import date, datetime
 from typing import Literal
 
@@ -14,6 +15,7 @@ class Close(Stored):
     month: str  # As 2026-01.
     closed_at: datetime
     file: str  # From the table's folder.
+    sha256: str  # Of the file, whose totals would not show a customer that was altered.
     columns: dict[str, str]  # Each one's type, as it was declared.
     totals: dict[str, dict[date, Tally]]  # By company, including those without rows.
 
@@ -33,6 +35,21 @@ def closes_in_force(store: BronzeStore, table: TableId) -> dict[str, dict[str, C
         for company in close.totals:
             found.setdefault(close.month, {}).setdefault(company, close)
     return found
+
+
+def digest_of(store: BronzeStore, table: TableId, file: str) -> str:
+    digest = hashlib.sha256()
+    with store.filesystem.open(store.path(table, file), "rb") as content:
+        while block := content.read(2**22):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def is_intact(store: BronzeStore, table: TableId, close: Close) -> bool:
+    try:
+        return digest_of(store, table, close.file) == close.sha256
+    except FileNotFoundError:
+        return False
 
 
 def record_close(store: BronzeStore, table: TableId, close: Close) -> None:

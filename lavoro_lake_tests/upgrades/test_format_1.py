@@ -57,6 +57,15 @@ def test_it_is_read(lake):
     assert "a was closed for 2026-01 at 120.01 and is now 113.00" in status
 
 
+def test_a_closed_file_that_was_altered_is_never_published(lake):
+    (file,) = (lake.path / "bronze").rglob("month=2026-01/*.parquet")
+    assert b"CURITIBA" in file.read_bytes()
+    file.write_bytes(file.read_bytes().replace(b"CURITIBA", b"CASCAVEL"))
+    (attempt,) = lake.run("fato_fechadas", "2026-01-30", only=True).values()
+    assert "the close of 2026-01, is missing or damaged" in attempt.message
+    assert text(lake, f"SELECT MAX(cidade) FROM {GOLD}.fato_fechadas") == ["CURITIBA"]
+
+
 def test_it_goes_on_loading_and_is_then_rebuilt_from_records_of_both_versions(lake):
     send(lake, "a", "02-05", "V6;RUI;TOLEDO;4")
     attempts = lake.run("fato_vendas", "2026-02-01", "2026-02-05")
