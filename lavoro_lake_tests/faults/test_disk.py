@@ -12,7 +12,7 @@ from lavoro_lake_tests.faults.boundaries import Boundary, Trap
 from lavoro_lake_tests.faults.kills import Kill, strike
 from lavoro_lake_tests.faults.processes import lavoro, succeed
 from lavoro_lake_tests.faults.sight import look
-from lavoro_lake_tests.faults.world import B_ORDERS, B_SALES, S_ORDERS
+from lavoro_lake_tests.faults.world import B_ORDERS, B_SALES, G_CLOSED, S_ORDERS
 
 pytestmark = pytest.mark.faults
 
@@ -103,6 +103,22 @@ def test_a_damaged_file_whose_source_is_gone_fails_its_day(scenarios, tmp_path, 
     assert not list(invariants.whole(sight, scenario.versions))
 
     scenarios.after.set_up(lake)  # The file is sent again.
+    assert not scenario.judge(lake)
+
+
+def test_a_closed_month_whose_file_was_altered_is_not_published(scenarios, tmp_path):
+    scenario = scenarios.close
+    lake, _ = strike(Kill(scenario, Boundary(*G_CLOSED, "manifest in place", 1)), tmp_path / "lake")
+    (file,) = (lake.path / "bronze/gold_operacoes_dev" / G_CLOSED[1]).rglob("*.parquet")
+    backup = file.read_bytes()
+    file.write_bytes(backup.replace(b"parquet-cpp", b"PARQUET-CPP"))  # The same rows, even.
+    assert file.read_bytes() != backup
+
+    result = lavoro(lake, *scenario.command)
+    assert (result.returncode, "damaged. Restore it" in result.stderr) == (1, True), result.stderr
+    assert not look(lake).days(G_CLOSED)
+
+    file.write_bytes(backup)
     assert not scenario.judge(lake)
 
 
