@@ -21,6 +21,7 @@ from lavoro_lake.warehouse.interface import Session
 
 @dataclass(frozen=True)
 class Inventory:
+    sequence: int  # Of the table's last commit in ctl.
     commits: Sequence[Commit]  # Those that the journal has and ctl lacks.
     published: Mapping[date, Attempt]
     unrecorded: Mapping[date, Attempt]  # The publications that are among those commits.
@@ -47,13 +48,13 @@ def take_inventory(lake: Lake, session: Session, table: AnyTable) -> Inventory:
         # Each of its commits made all of it.
         newest = sorted(published, key=lambda day: published[day].sequence)[-1:]
         lost = is_gone or unrecorded or (published and _is_empty(lake, session, table))
-        return Inventory(commits, published, {}, is_gone, newest if lost else [])
+        return Inventory(last, commits, published, {}, is_gone, newest if lost else [])
     had_rows = {day for day, a in published.items() if a.ledger.source.rows or a.ledger.valid.rows}
     if is_gone:
         days = had_rows or set(list(published)[-1:])
     else:
         days = {*differences(lake, session, table, published), *had_rows.intersection(unrecorded)}
-    return Inventory(commits, published, unrecorded, is_gone, sorted(days))
+    return Inventory(last, commits, published, unrecorded, is_gone, sorted(days))
 
 
 def differences(

@@ -6,6 +6,7 @@ as lost. A day that comes out other than it was published is never passed off as
 
 import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from functools import cache, partial
@@ -116,8 +117,7 @@ def _restore(run: Run, table: AnyTable, inventory: Inventory) -> str | None:
     """Say which days could not be restored as they were, if any."""
     lake, size = run.lake, run.lake.settings.chunk_days
     if inventory.is_gone and table.id.layer is not Layer.BRONZE:
-        with lake.warehouse.writer(table.id) as session:
-            transaction = Transaction(run, session, table, now())
+        with _writing(run, table, inventory) as transaction:
             storage.discard(transaction)
             storage.create(transaction)
     for start in range(0, len(inventory.days), size):
@@ -125,8 +125,8 @@ def _restore(run: Run, table: AnyTable, inventory: Inventory) -> str | None:
         rows = {day: inventory.published[day].ledger.source.rows for day in chunk}
         for days in divided(lake, table, rows):
             _restore_rows(run, table, inventory, days)
-    with lake.warehouse.writer(table.id) as session:
-        transaction = Transaction(run, session, table, now())
+    with _writing(run, table, inventory) as transaction:
+        session = transaction.session
         if differing := differences(lake, session, table, inventory.published):
             session.commit(storage.emptying(transaction, list(differing)), transaction.guard)
         _restore_records(transaction, inventory)
@@ -140,13 +140,23 @@ def _restore(run: Run, table: AnyTable, inventory: Inventory) -> str | None:
     )
 
 
+@contextmanager
+def _writing(run: Run, table: AnyTable, inventory: Inventory) -> Iterator[Transaction]:
+    """Never put a version back over one that was published after the inventory was taken."""
+    with run.lake.warehouse.writer(table.id) as session:
+        transaction = Transaction(run, session, table, now())
+        if transaction.sequence != inventory.sequence + 1:
+            raise LakeError(f"Another run has just published {table.id}. Wait for it to end.")
+        yield transaction
+
+
 def _restore_rows(run: Run, table: AnyTable, inventory: Inventory, days: Sequence[date]) -> None:
     try:
-        with run.lake.warehouse.writer(table.id) as session:
+        with _writing(run, table, inventory) as transaction:
             restore(
-                Transaction(run, session, table, now()),
+                transaction,
                 {day: inventory.published[day] for day in days},
-                cache(partial(versions_of, run.lake, session)),
+                cache(partial(versions_of, run.lake, transaction.session)),
                 inventory.unrecorded,
             )
     except BadValueError:
@@ -155,16 +165,14 @@ def _restore_rows(run: Run, table: AnyTable, inventory: Inventory, days: Sequenc
             _restore_rows(run, table, inventory, days[:middle])
             _restore_rows(run, table, inventory, days[middle:])
     except LakeError as error:
-        raise type(error)(
-            f"{table.id} could not be restored: {error}\nMend that, and run `lavoro rebuild` "
-            "again. It goes on from this table."
+        raise LakeError(
+            f"{table.id} could not be restored: {error}\nThen run `lavoro rebuild` again. It goes "
+            "on from this table."
         ) from None
 
 
 def _restore_records(transaction: Transaction, inventory: Inventory) -> None:
-    # Another rebuild may have put some back meanwhile.
-    commits = [commit for commit in inventory.commits if commit.sequence >= transaction.sequence]
-    if not commits:
+    if not (commits := inventory.commits):
         return
     names = sorted({name for commit in commits for name in commit.records})
     records = {name: [row for commit in commits for row in commit.rows(name)] for name in names}

@@ -40,6 +40,8 @@ def test_a_purge_leaves_bronze_and_silver_as_they_were_until_it_is_released(prot
     (protheus.path / "erp.db").unlink()  # A release reads no source.
     assert all(attempt.state.is_good for attempt in release(protheus, BILLING, DAY))
     assert (protheus.sql(bronze), protheus.sql(BILLED)) == ([(0,)], [(None,)])
+    assert release(protheus, BILLING, DAY) == []  # A second time, nothing is left to do.
+    assert protheus.sql("SELECT COUNT(*) FROM ctl_dev.liberacoes") == [(1,)]
 
 
 def test_cancelling_every_invoice_of_a_day_needs_no_release(protheus):

@@ -7,18 +7,26 @@ from unittest.mock import patch
 import duckdb
 import pytest
 
-from lavoro_lake.catalog.templates import SHIPPED
 from lavoro_lake.model.errors import LakeError, UsageError
 from lavoro_lake.orchestration.launching import open_instance
 from lavoro_lake.pipeline import rebuilding
 from lavoro_lake.records.attempt import State
-from lavoro_lake_tests.lakes import ORDERS, LakeFolder
+from lavoro_lake_tests.lakes import LakeFolder
 from lavoro_lake_tests.pipeline.test_volume_holds import release
 from lavoro_lake_tests.upgrades.contents import contents, differing, lose_all_but_bronze, rebuilt
-from lavoro_lake_tests.upgrades.shop import FIRST, GOLD, TABLES, close_january, open_shops, send
+from lavoro_lake_tests.upgrades.shop import (
+    DECLARATIONS,
+    FIRST,
+    GOLD,
+    TABLES,
+    close_january,
+    open_shops,
+    send,
+    text,
+)
 
-DAILY = "fato_vendas_diarias"
-REVENUE = f"SELECT CAST(data_pedido AS STRING), receita FROM {GOLD}.{DAILY} ORDER BY 1"
+FACT = "gold.fato_vendas"
+SALES = f"SELECT dia, valor FROM {GOLD}.fato_vendas ORDER BY 1"
 
 
 def copy(lake, folder):
@@ -152,68 +160,83 @@ def test_dropped_tables_and_deleted_rows_are_put_back(week, tmp_path):
 
 @pytest.fixture(scope="module")
 def two_days(tmp_path_factory):
-    lake = LakeFolder(tmp_path_factory.mktemp("orders")).configure()
-    lake.drop_orders("5.csv", "P-1;2026-01-05;SP;Bebidas;10,00;1;pago")
-    lake.load(DAILY, "2026-01-05")
+    lake = LakeFolder(tmp_path_factory.mktemp("two_days"))
+    open_shops(lake, "a")
+    lake.write("tables/loja.py", DECLARATIONS.partition("FECHADAS")[0])
+    send(lake, "a", "02-05", "V1;ANA;CASTRO;10")
+    lake.load(FACT, "2026-02-05")
     shutil.copy(lake.path / "lake.duckdb", lake.path / "backup")
-    lake.drop_orders("6.csv", "P-2;2026-01-06;SP;Bebidas;20,00;1;pago")
-    lake.load(DAILY, "2026-01-06")
+    send(lake, "a", "02-06", "V2;ANA;CASTRO;20")
+    lake.load(FACT, "2026-02-06")
     return lake
 
 
 @pytest.fixture
-def orders(two_days, tmp_path):
+def lost(two_days, tmp_path):
     lake = copy(two_days, tmp_path)
     lose_all_but_bronze(lake)
     return lake
 
 
-def test_an_old_copy_of_the_warehouse_is_brought_up_to_date(two_days, orders):
-    (orders.path / "backup").rename(orders.path / "lake.duckdb")
+def test_an_old_copy_of_the_warehouse_is_brought_up_to_date(two_days, lost):
+    (lost.path / "backup").rename(lost.path / "lake.duckdb")
     with pytest.raises(LakeError, match="is an old copy"):
-        orders.run(DAILY, "2026-01-05")
-    assert rebuilt(orders) == []
-    assert differing(contents(two_days), contents(orders)) == {}
+        lost.run(FACT, "2026-02-05")
+    assert rebuilt(lost) == []
+    assert differing(contents(two_days), contents(lost)) == {}
 
 
-def test_a_day_that_comes_out_otherwise_is_reported_and_judged_again(orders):
-    shipped = (SHIPPED / f"gold/{DAILY}.sql").read_text(encoding="utf-8")
-    orders.write(f"sql/gold/{DAILY}.sql", f"SELECT * FROM (\n{shipped}\n) AS t WHERE receita < 15")
-    (fault,) = rebuilt(orders)
-    assert "2026-01-06: not restored as published. It had 1 row worth 20.00, and came" in fault
-    assert orders.sql(REVENUE) == [("2026-01-05", 10)]
-    states = f"SELECT situacao, linhas FROM ctl_dev.publicacao WHERE tabela = '{DAILY}'"
-    assert orders.sql(f"{states} ORDER BY data_particao") == [("PUBLICADA", 1), ("RETIDA", 0)]
+def test_a_day_that_comes_out_otherwise_is_reported_and_judged_again(lost):
+    lost.write("sql/gold/fato_vendas.sql", "SELECT * FROM {{ silver('vendas') }} WHERE valor < 15")
+    (fault,) = rebuilt(lost)
+    assert "2026-02-06: not restored as published. It had 1 row worth 20.00, and came" in fault
+    assert text(lost, SALES) == ["2026-02-05 10.00"]
+    states = "SELECT situacao, linhas FROM ctl_dev.publicacao WHERE tabela = 'fato_vendas'"
+    assert lost.sql(f"{states} ORDER BY data_particao") == [("PUBLICADA", 1), ("RETIDA", 0)]
 
 
-def test_a_missing_bronze_file_costs_only_its_day_until_it_is_back(orders):
-    (load,) = (
-        x for x in (orders.path / "bronze").rglob("load_date=*/*.json") if "6.csv" in x.read_text()
-    )
-    away = load.with_suffix(".parquet").rename(orders.path / "away")
-    assert "missing or damaged" in rebuilt(orders)[0]
-    assert orders.sql(REVENUE) == [("2026-01-05", 10)]
+def test_a_missing_bronze_file_costs_only_its_day_until_it_is_back(lost):
+    manifests = (lost.path / "bronze").rglob("load_date=*/*.json")
+    (load,) = (file for file in manifests if "02-06.csv" in file.read_text())
+    away = load.with_suffix(".parquet").rename(lost.path / "away")
+    assert "missing or damaged" in rebuilt(lost)[0]
+    assert text(lost, SALES) == ["2026-02-05 10.00"]
     away.rename(load.with_suffix(".parquet"))
-    orders.load(DAILY, "2026-01-06")
-    assert orders.sql(REVENUE) == [("2026-01-05", 10), ("2026-01-06", 20)]
+    lost.load(FACT, "2026-02-06")
+    assert text(lost, SALES) == ["2026-02-05 10.00", "2026-02-06 20.00"]
 
 
-def test_loads_with_no_verdict_on_record_are_judged(orders):
-    for folder in list((orders.path / "bronze").rglob("_commits")):
+def test_loads_with_no_verdict_on_record_are_judged(lost):
+    for folder in list((lost.path / "bronze").rglob("_commits")):
         shutil.rmtree(folder)
-    assert rebuilt(orders) == []
-    assert orders.sql(REVENUE) == [("2026-01-05", 10), ("2026-01-06", 20)]
+    assert rebuilt(lost) == []
+    assert text(lost, SALES) == ["2026-02-05 10.00", "2026-02-06 20.00"]
 
 
 def test_a_commit_that_was_never_copied_is_copied_by_the_next(two_days, tmp_path):
     lake = copy(two_days, tmp_path)
     max((lake.path / "bronze/silver_operacoes_dev/_commits").rglob("*.json")).unlink()
-    (attempt,) = lake.run(f"silver.{ORDERS}", "2026-01-05", only=True).values()
+    (attempt,) = lake.run("a_loja_vendas", "2026-02-05", only=True).values()
     assert attempt.state is State.PUBLISHED
     before = contents(lake)
     lose_all_but_bronze(lake)
     assert rebuilt(lake) == []
     assert differing(before, contents(lake)) == {}
+
+
+def test_it_never_puts_a_version_back_over_a_newer_one(two_days, tmp_path):
+    lake, restore = copy(two_days, tmp_path), rebuilding._restore
+    with duckdb.connect(lake.path / "lake.duckdb") as by_hand:
+        by_hand.execute(f"DELETE FROM {GOLD}.fato_vendas WHERE valor = 20")
+
+    def overtaken(*arguments):
+        send(lake, "a", "02-06", "V2;ANA;CASTRO;25")
+        lake.load(FACT, "2026-02-06")
+        return restore(*arguments)
+
+    with patch.object(rebuilding, "_restore", overtaken), pytest.raises(LakeError, match="Another"):
+        rebuilt(lake)
+    assert text(lake, SALES) == ["2026-02-05 10.00", "2026-02-06 25.00"]
 
 
 def test_a_damaged_file_and_an_empty_bronze_folder_are_explained(lake):
