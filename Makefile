@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Google's libraries would otherwise probe a metadata address for credentials.
 export NO_GCE_CHECK := true
 
-.PHONY: demo dev install test test-ui test-bigquery bench lint constraints
+.PHONY: demo dev install test test-faults test-ui test-bigquery soak bench lint constraints
 
 demo: install ## Load invented companies into ./lake, and open the UI
 	$(BIN)/lavoro demo
@@ -16,6 +16,7 @@ install: .venv/installed ## Create .venv, at the exact versions in constraints.t
 .venv/installed: pyproject.toml setup.py constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m compileall -q lavoro_lake
 	touch $@
 
 test: install ## Every test but the three slow kinds below
