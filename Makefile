@@ -30,7 +30,7 @@ test-bigquery: install .venv-emulator/installed ## The warehouse suite on a BigQ
 		-k 'emulator or project or recovery'
 
 test-faults: install ## Real processes killed, starved and cut off
-	$(BIN)/python -m pytest -m faults lavoro_lake_tests/faults
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m faults lavoro_lake_tests/faults
 
 soak: install ## Kills at every boundary and at 200 random moments; SEED=n repeats them
 	$(BIN)/python -m lavoro_lake_tests.faults

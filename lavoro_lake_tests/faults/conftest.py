@@ -6,6 +6,7 @@ import pytest
 from lavoro_lake_tests.faults.scenarios import Scenarios
 
 SEED = int(os.environ.get("SEED") or random.randrange(10**6))
+os.environ["SEED"] = str(SEED)  # For pytest's workers, so that one seed speaks for them all.
 
 
 @pytest.fixture(scope="session")
