@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from lavoro_lake.model.collector import collect_seldom
 from lavoro_lake_tests import servers
 from lavoro_lake_tests.lakes import LakeFolder
 
@@ -9,6 +10,7 @@ from lavoro_lake_tests.lakes import LakeFolder
 os.environ |= {"NO_GCE_CHECK": "true", "DAGSTER_DISABLE_TELEMETRY": "1"}
 for name in ("LAVORO_HOME", "LAVORO_ENV", "DAGSTER_HOME"):
     os.environ.pop(name, None)
+collect_seldom()
 
 _SLOWEST = ("test_statements", "test_tour", "test_installation", "test_group", "test_41_nights")
 
