@@ -1,9 +1,10 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
+PARALLEL := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 # Google's libraries would otherwise probe a metadata address for credentials.
 export NO_GCE_CHECK := true
 
-.PHONY: demo dev install test test-faults test-ui test-bigquery soak bench lint constraints
+.PHONY: demo dev install test test-slow test-faults test-ui test-bigquery soak bench lint constraints
 
 demo: install ## Load invented companies into ./lake, and open the UI
 	$(BIN)/lavoro demo
@@ -19,8 +20,11 @@ install: .venv/installed ## Create .venv, at the exact versions in constraints.t
 	$(BIN)/python -m compileall -q lavoro_lake
 	touch $@
 
-test: install ## Every test but the three slow kinds below
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -m 'not ui and not faults'
+test: install ## Every test but the four slow kinds below
+	$(PARALLEL) -m 'not (slow or faults or ui)'
+
+test-slow: install ## Fresh installs, the README's tour, and every statement before ZetaSQL
+	$(PARALLEL) -m 'slow and not ui'
 
 test-ui: install ## The Dagster UI on the demo, in Chromium
 	$(BIN)/python -m pytest -m ui

@@ -14,6 +14,8 @@ from lavoro_lake_tests.browser import chromium, dagster_page, wait_until
 from lavoro_lake_tests.installing import from_wheel, install, run
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
 
+pytestmark = pytest.mark.slow
+
 README = Path(__file__).parents[1] / "README.md"
 HELD = "SELECT DISTINCT data_particao FROM ctl_dev.publicacao WHERE situacao != 'PUBLICADA'"
 BILLED = (

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from lavoro_lake.model.naming import Layer
 from lavoro_lake.pipeline.lake import Lake
 from lavoro_lake.warehouse.sizes import dataset_sizes
 
@@ -28,13 +27,12 @@ class Footprint:
 
 
 def footprint(lake: Lake) -> Footprint:
-    tables = lake.catalog.tables.values()
     control = lake.control.relation("execucao").dataset
-    sizes = dataset_sizes(lake.warehouse, {control, *(lake.relation(t).dataset for t in tables)})
+    datasets = {lake.relation(table).dataset for table in lake.catalog.tables.values()}
+    sizes = dataset_sizes(lake.warehouse, {control, *datasets})
     bronze = lake.place(lake.home.target.bronze)
     # Environments may share the folder, each under datasets of its own.
-    folders = {lake.relation(table).dataset for table in tables if table.id.layer is Layer.BRONZE}
-    files = sum(file["size"] for name in folders for file in (bronze / name).files().values())
+    files = sum(file["size"] for name in datasets for file in (bronze / name).files().values())
     return Footprint(
         telemetry=sizes.pop(control),
         tables=sum(sizes.values()),

@@ -155,7 +155,8 @@ def test_files_are_compared_with_an_imported_reference(lake):
     lake.drop_orders("2026-01-04.csv", "2;2026-01-04;SP;A;1,00;1;pago")
     lake.write(f"entrada/{ORDERS}/sem_dia.csv", "pedido_id;data_pedido\n3;2026-01-05\n")
     attempts = list(lake.run(f"bronze.{ORDERS}", "2026-01-03", "2026-01-05").values())
-    assert [attempt.state for attempt in attempts] == ["PUBLICADA", "FALHA", "FALHA"]
+    # The file that cannot be read has no day in its name, so it may have rows of the first.
+    assert [attempt.state for attempt in attempts] == ["PARCIAL", "FALHA", "FALHA"]
     assert all("It breaks fato_vendas_diarias" in attempt.message for attempt in attempts[1:])
     assert set(lake.sql("SELECT column_name, issue_type, severity FROM ctl_dev.schema_audits")) == {
         ("categoria", "nullability_changed", "WARN"),

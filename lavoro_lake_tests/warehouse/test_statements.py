@@ -9,6 +9,8 @@ from lavoro_lake_tests.lakes import LakeFolder
 from lavoro_lake_tests.warehouse.recording import Recording
 from lavoro_lake_tests.warehouse.scenarios import SCENARIOS
 
+pytestmark = pytest.mark.slow
+
 # Macros reach the warehouse inside other templates, and bronze queries go to the sources.
 TEMPLATES = {
     name

@@ -32,6 +32,6 @@ def test_retention_keeps_the_indicators_and_the_rejected_rows(engine, tmp_path):
     facts = gather(lake.open(), now(), 30)
     assert sum(row["total"] for row in facts.rejections) == 5
     assert facts.footprint.files == sum(
-        file.stat().st_size for file in (lake.path / "bronze").rglob("*") if file.is_file()
+        file.stat().st_size for file in (lake.path / "bronze").glob("*/**/*") if file.is_file()
     )
     assert facts.footprint.telemetry > 0 and facts.footprint.tables > 0
