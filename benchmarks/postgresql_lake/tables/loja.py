@@ -15,4 +15,4 @@ SOURCE = SourceTable(
     amount="preco_unitario",
 )
 
-SILVER = replace(pedidos.PEDIDOS, system="loja")
+SILVER = replace(pedidos.PEDIDOS, system="loja", template="arquivo_pedidos.sql")
