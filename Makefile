@@ -23,7 +23,7 @@ install: .venv/installed ## Create .venv, at the exact versions in constraints.t
 test: install ## Every test but the four slow kinds below
 	$(PARALLEL) -m 'not (slow or faults or ui)'
 
-test-slow: install ## Fresh installs, the README's tour, and every statement before ZetaSQL
+test-slow: install ## Fresh installs, long stories, and every statement before ZetaSQL
 	$(PARALLEL) -m 'slow and not ui'
 
 test-ui: install ## The Dagster UI on the demo, in Chromium

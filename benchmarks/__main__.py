@@ -10,9 +10,9 @@ from pathlib import Path
 import lavoro_lake
 from benchmarks import files, group, history, postgresql
 from benchmarks.figures import HEADER, BenchmarkError, Figure, Skipped
-from benchmarks.lakes import Sitting
+from benchmarks.lakes import BenchmarkRun
 
-BENCHMARKS: dict[str, Callable[[Sitting], Iterator[Figure | Skipped]]] = {
+BENCHMARKS: dict[str, Callable[[BenchmarkRun], Iterator[Figure | Skipped]]] = {
     "backfill": files.backfill,
     "again": files.one_day_again,
     "commands": files.commands,
@@ -37,15 +37,15 @@ def main() -> None:
     # An installed package is compiled, and a checkout may not be.
     compileall.compile_dir(Path(lavoro_lake.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory(prefix="lavoro_bench_") as temporary:
-        sitting = Sitting(Path(asked.scratch or temporary).resolve(), asked.runs, asked.rows)
+        bench = BenchmarkRun(Path(asked.scratch or temporary).resolve(), asked.runs, asked.rows)
         print(HEADER, flush=True)
-        succeeded = [_measure(name, sitting) for name in asked.names or BENCHMARKS]
+        succeeded = [_measure(name, bench) for name in asked.names or BENCHMARKS]
     sys.exit(0 if all(succeeded) else 1)
 
 
-def _measure(name: str, sitting: Sitting) -> bool:
+def _measure(name: str, bench: BenchmarkRun) -> bool:
     try:
-        for figure in BENCHMARKS[name](sitting):
+        for figure in BENCHMARKS[name](bench):
             print(figure, flush=True)
     except (BenchmarkError, OSError) as error:
         print(f"{name} could not be measured. {error}", file=sys.stderr)

@@ -13,7 +13,7 @@ import duckdb
 
 from benchmarks import orders
 from benchmarks.figures import BenchmarkError, Cost, Figure
-from benchmarks.lakes import Lake, Sitting
+from benchmarks.lakes import BenchmarkRun, ScratchLake
 from lavoro_lake.demo.invention import invent
 from lavoro_lake.demo.protheus import write_protheus
 from lavoro_lake.demo.sap import write_sap
@@ -53,9 +53,10 @@ ORDER BY data_particao
 """
 
 
-def thirty_companies(sitting: Sitting) -> Iterator[Figure]:
-    lake = sitting.kept("group", partial(_prepare, sitting)).copy_to(sitting.lake("group"))
-    loads = [lake.python("-c", _LOAD) for _ in range(sitting.runs)]
+def thirty_companies(bench: BenchmarkRun) -> Iterator[Figure]:
+    lake = bench.prepared("group", partial(_prepare, bench)).copy_to(bench.lake("group"))
+    lake.lavoro("retain")  # As the daily retention job does. It writes the checkpoint.
+    loads = [lake.python("-c", _LOAD) for _ in range(bench.runs)]
     if (tables := int(loads[0][1])) <= 250:
         raise BenchmarkError(f"The group has only {tables} silver and gold tables.")
     measure = f"Definitions of {COMPANIES} companies, {tables} silver and gold tables"
@@ -65,7 +66,7 @@ def thirty_companies(sitting: Sitting) -> Iterator[Figure]:
         raise BenchmarkError(f"The group's records should be in order.\n{status[-2000:]}")
     yield Figure("`lavoro status`, on three years of their records", [cost])
     ticks: dict[str, list[Cost]] = {}
-    for _ in range(sitting.runs):
+    for _ in range(bench.runs):
         process, out = lake.python("-m", "benchmarks.ticks")
         for name, took in json.loads(out).items():
             ticks.setdefault(name, []).append(replace(process, **took))
@@ -85,10 +86,10 @@ def _companies(erps: int) -> dict[str, dict[str, str]]:
     }
 
 
-def _prepare(sitting: Sitting, lake: Lake) -> None:
+def _prepare(bench: BenchmarkRun, lake: ScratchLake) -> None:
     """Load a week of one company on each ERP, and copy its records, which are what a tick reads."""
-    days = sitting.days(_DAYS)
-    _load(sitting, lake, days)
+    days = bench.days(_DAYS)
+    _load(bench, lake, days)
     models = {_name(n): _name(n % len(_SYSTEMS)) for n in range(len(_SYSTEMS), COMPANIES - 1)}
     with duckdb.connect(lake.path / "lake.duckdb") as warehouse:
         for copy, model in models.items():
@@ -100,12 +101,12 @@ def _prepare(sitting: Sitting, lake: Lake) -> None:
     lake.configure(start_date=first, companies=_companies(COMPANIES - 1))
 
 
-def _load(sitting: Sitting, lake: Lake, days: Sequence[date]) -> None:
+def _load(bench: BenchmarkRun, lake: ScratchLake, days: Sequence[date]) -> None:
     business = invent("empresa", days)
     write_protheus(lake.path / "protheus.db", business, "010")
     write_sap(lake.path / "sap.db", business, "100")
     write_sapb1(lake.path / "sapb1.db", business)
-    files = [orders.order_file(sitting.scratch, day, sitting.rows) for day in days]
+    files = [orders.order_file(bench.scratch, day, bench.rows) for day in days]
     lake.drop(orders.DROP_FOLDER, (file.path for file in files))
     lake.configure(start_date=days[0], companies=_companies(len(_SYSTEMS)))
     lake.load(days)

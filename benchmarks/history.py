@@ -10,7 +10,7 @@ from functools import partial
 
 from benchmarks import orders
 from benchmarks.figures import Cost, Figure
-from benchmarks.lakes import Lake, Sitting
+from benchmarks.lakes import BenchmarkRun, ScratchLake
 from lavoro_lake.demo.business import Business
 from lavoro_lake.demo.invention import cnpj_of, invent
 from lavoro_lake.demo.protheus import write_protheus
@@ -28,18 +28,18 @@ _INDEXES = {
 }
 
 
-def one_more_day(sitting: Sitting) -> Iterator[Figure]:
-    business = _business(sitting.days(LONG + 1))
-    eves = {length: _on_the_eve(sitting, business, length) for length in (SHORT, LONG)}
-    runs: dict[int, list[Cost]] = {length: [] for length in eves}
+def one_more_day(bench: BenchmarkRun) -> Iterator[Figure]:
+    business = _business(bench.days(LONG + 1))
+    lakes = {length: _lake_with_history(bench, business, length) for length in (SHORT, LONG)}
+    runs: dict[int, list[Cost]] = {length: [] for length in lakes}
     # In turns, so that a machine that slows down does so for both.
-    for _ in range(sitting.runs):
-        for length, eve in eves.items():
-            lake = eve.copy_to(sitting.lake("one_more_day"))
-            runs[length].append(_next_day(sitting, lake, business, sitting.days(length + 1)))
+    for _ in range(bench.runs):
+        for length, history in lakes.items():
+            lake = history.copy_to(bench.lake("one_more_day"))
+            runs[length].append(_next_day(bench, lake, business, bench.days(length + 1)))
             lake.remove()
-    for eve in eves.values():
-        eve.remove()
+    for history in lakes.values():
+        history.remove()
     yield (short := Figure(f"One more day on {SHORT} days", runs[SHORT]))
     yield Figure("The same day on three years", runs[LONG], times=(1.3, short))
 
@@ -54,34 +54,39 @@ def _business(days: Sequence[date]) -> Business:
     return business
 
 
-def _on_the_eve(sitting: Sitting, business: Business, length: int) -> Lake:
-    """The last day of history is loaded anew, so that working files are as this code keeps them."""
-    *earlier, eve, _ = sitting.days(length + 1)
-    kept = sitting.kept(f"history_{length}", partial(_prepare, sitting, business, earlier))
-    lake = kept.copy_to(sitting.lake(f"eve_{length}"))
-    _live(sitting, lake, [eve])
+def _lake_with_history(bench: BenchmarkRun, business: Business, length: int) -> ScratchLake:
+    """Load the last day again each time, so that the caches are those that this code writes."""
+    *earlier, last, _ = bench.days(length + 1)
+    kept = bench.prepared(f"history_{length}", partial(_prepare, bench, business, earlier))
+    lake = kept.copy_to(bench.lake(f"history_{length}"))
+    _load_history(bench, lake, [last])
+    lake.lavoro("retain")  # As the daily retention job does. It writes the checkpoint.
     return lake
 
 
-def _prepare(sitting: Sitting, business: Business, days: Sequence[date], lake: Lake) -> None:
+def _prepare(
+    bench: BenchmarkRun, business: Business, days: Sequence[date], lake: ScratchLake
+) -> None:
     write_protheus(lake.path / "erp.db", business, "010")
     with closing(sqlite3.connect(lake.path / "erp.db")) as erp:
         for table, columns in _INDEXES.items():
             erp.execute(f"CREATE INDEX {table}_1 ON {table} ({columns})")
     companies = {"desempar": _ERP, **orders.COMPANY}
     lake.configure(start_date=days[0], companies=companies, chunk_days=366)
-    _live(sitting, lake, days)
+    _load_history(bench, lake, days)
     lake.configure(start_date=days[0], companies=companies)
 
 
-def _live(sitting: Sitting, lake: Lake, days: Sequence[date]) -> None:
-    files = (orders.order_file(sitting.scratch, day, sitting.rows) for day in days)
+def _load_history(bench: BenchmarkRun, lake: ScratchLake, days: Sequence[date]) -> None:
+    files = (orders.order_file(bench.scratch, day, bench.rows) for day in days)
     lake.drop(orders.DROP_FOLDER, (file.path for file in files))
     lake.python("-m", "benchmarks.past", days[0], days[-1])
 
 
-def _next_day(sitting: Sitting, lake: Lake, business: Business, days: Sequence[date]) -> Cost:
-    files = [orders.order_file(sitting.scratch, day, sitting.rows) for day in days]
+def _next_day(
+    bench: BenchmarkRun, lake: ScratchLake, business: Business, days: Sequence[date]
+) -> Cost:
+    files = [orders.order_file(bench.scratch, day, bench.rows) for day in days]
     lake.drop(orders.DROP_FOLDER, [files[-1].path])
     cost = lake.load(days[-1:])
     orders.require_gold(lake, files)

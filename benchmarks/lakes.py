@@ -22,38 +22,38 @@ _NEVER_REWRITTEN = {".csv", ".parquet"}
 
 
 @dataclass(frozen=True)
-class Sitting:
-    """One invocation of the benchmarks."""
+class BenchmarkRun:
+    """One run of the benchmarks, with its options."""
 
     scratch: Path
     runs: int
     rows: int  # Orders a day.
 
     def days(self, count: int) -> list[date]:
-        """Give days that end yesterday, the only day whose snapshots a run would take."""
+        """Return days that end yesterday, the only day whose snapshots a run would take."""
         today = day_of(now(), TIMEZONE)
         return span(today - timedelta(count), today - timedelta(1))
 
-    def lake(self, name: str) -> "Lake":
-        """Give an empty lake, in place of any that had this name."""
+    def lake(self, name: str) -> "ScratchLake":
+        """Return an empty lake, in place of any that had this name."""
         path = self.scratch / "lakes" / name
         shutil.rmtree(path, ignore_errors=True)
         path.mkdir(parents=True)
-        return Lake(path)
+        return ScratchLake(path)
 
-    def kept(self, name: str, prepare: Callable[["Lake"], object]) -> "Lake":
-        """Prepare a lake, unless an earlier invocation has done so today. Time only its copies."""
+    def prepared(self, name: str, prepare: Callable[["ScratchLake"], object]) -> "ScratchLake":
+        """Prepare a lake, unless an earlier run has done so today. Time only its copies."""
         path = self.scratch / "kept" / f"{name}_{self.rows}_{self.days(1)[0]}"
         if not path.exists():
             print(f"Preparing {name}, which is kept in {path}.", file=sys.stderr)
             prepare(lake := self.lake(name))
             path.parent.mkdir(exist_ok=True)
             lake.path.rename(path)
-        return Lake(path)
+        return ScratchLake(path)
 
 
 @dataclass(frozen=True)
-class Lake:
+class ScratchLake:
     path: Path
 
     def configure(self, **settings: object) -> None:
@@ -66,7 +66,7 @@ class Lake:
             (folder / file.name).unlink(missing_ok=True)
             (folder / file.name).hardlink_to(file)
 
-    def copy_to(self, other: "Lake") -> "Lake":
+    def copy_to(self, other: "ScratchLake") -> "ScratchLake":
         shutil.copytree(self.path, other.path, copy_function=_link_or_copy, dirs_exist_ok=True)
         return other
 

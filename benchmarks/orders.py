@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from benchmarks.figures import Cost
-from benchmarks.lakes import Lake
+from benchmarks.lakes import ScratchLake
 
 DROP_FOLDER = "exemplo_arquivo_pedidos"
 COMPANY = {"exemplo": {"system": "arquivo"}}
@@ -40,7 +40,7 @@ class OrderFile:
 
 
 def order_file(scratch: Path, day: date, rows: int, edition: int = 0) -> OrderFile:
-    """Give a day's file, written now if the scratch folder lacks it. Editions differ throughout."""
+    """Get a day's file, written now if the scratch folder lacks it. Editions differ throughout."""
     path = scratch / "orders" / f"{rows}_{edition}" / f"pedidos_{day}.csv"
     rng = np.random.default_rng([day.toordinal(), edition])
     centavos, quantity = rng.integers(100, 100_000, rows), rng.integers(1, 41, rows)
@@ -63,7 +63,7 @@ def order_file(scratch: Path, day: date, rows: int, edition: int = 0) -> OrderFi
     return OrderFile(path, int(clean.sum()), int((centavos * quantity)[clean].sum()))
 
 
-def require_gold(lake: Lake, files: Iterable[OrderFile]) -> Cost:
+def require_gold(lake: ScratchLake, files: Iterable[OrderFile]) -> Cost:
     valid, centavos = map(sum, zip(*((file.valid, file.centavos) for file in files), strict=True))
     query = f"SELECT SUM(quantidade_pedidos), SUM(receita) FROM gold_operacoes_dev.{GOLD}"
     return lake.require(query, valid, Decimal(centavos) / 100)

@@ -1,8 +1,8 @@
-"""Gives the lake in LAVORO_HOME a past, with the clock set back to the morning after LAST.
+"""Loads a history into the lake in LAVORO_HOME, with the clock set to the morning after LAST.
 
 `past.py LAST` is that morning's `lavoro run`. `past.py FIRST LAST` leaves what a load on every
 morning would have. Those loads would take hours, so each table is extracted once, and its rows are
-filed again in a load for each day.
+written again as a load for each day.
 """
 
 import sys
@@ -16,16 +16,16 @@ import time_machine
 
 from benchmarks.lakes import TIMEZONE
 from lavoro_lake.cli.lake import open_lake
-from lavoro_lake.cli.loading import load
+from lavoro_lake.cli.run import load
+from lavoro_lake.lake import Lake, Run
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.days import ONE_DAY, span, start_of
 from lavoro_lake.model.sources import SourceTable
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.extracting import take_snapshots
-from lavoro_lake.pipeline.lake import Lake, Run
+from lavoro_lake.pipeline.bronze.database_loads import take_snapshots
 from lavoro_lake.pipeline.runner import run_tables
+from lavoro_lake.records.files.manifest import Load, new_id
 from lavoro_lake.records.ledger import Tally
-from lavoro_lake.records.manifest import Load, new_id
 
 _CITY = "A1_MUN"
 
@@ -35,7 +35,7 @@ def main() -> None:
     lake = open_lake()
     with time_machine.travel(_morning_after(last)):
         if first < last:
-            _live(Run(lake, "past"), span(first, last))
+            _load_history(Run(lake, "past"), span(first, last))
         elif not load(lake.catalog, list(lake.catalog.tables.values()), [last]):
             sys.exit(1)
 
@@ -44,7 +44,7 @@ def _morning_after(day: date) -> datetime:
     return start_of(day, TIMEZONE) + timedelta(days=1, hours=6)
 
 
-def _live(run: Run, days: Sequence[date]) -> None:
+def _load_history(run: Run, days: Sequence[date]) -> None:
     tables = run.lake.catalog.tables.values()
     sources = [table for table in tables if isinstance(table.declaration, SourceTable)]
     for table in (table for table in sources if table.is_snapshot):
@@ -61,12 +61,14 @@ def _repeat_snapshot(lake: Lake, table: AnyTable, days: Sequence[date]) -> None:
     (taken,) = lake.bronze.loads(table.id)
     rows = _rows_of(lake, table, taken)
     for day in days:
-        changed = _with(rows, audit.DAY, day)
+        changed = _with_column(rows, audit.DAY, day)
         if _CITY in rows.column_names:
             # One customer is elsewhere on each day, which gives the dimension a history.
             moves = pc.equal(rows[audit.ROW], 1 + day.toordinal() % len(rows))
-            changed = _with(changed, _CITY, pc.if_else(moves, f"Cidade de {day}", rows[_CITY]))
-        _file(lake, table, taken, day, changed, sum(taken.days.values(), Tally()))
+            changed = _with_column(
+                changed, _CITY, pc.if_else(moves, f"Cidade de {day}", rows[_CITY])
+            )
+        _write_load(lake, table, taken, day, changed, sum(taken.days.values(), Tally()))
 
 
 def _split_by_day(lake: Lake, table: AnyTable, days: Sequence[date]) -> None:
@@ -75,20 +77,23 @@ def _split_by_day(lake: Lake, table: AnyTable, days: Sequence[date]) -> None:
         rows = _rows_of(lake, table, whole)
         for day in whole.covered.intersection(days):
             own = rows.filter(pc.equal(rows[audit.DAY], day))
-            _file(lake, table, whole, day, own, whole.days.get(day, Tally()))
+            _write_load(lake, table, whole, day, own, whole.days.get(day, Tally()))
 
 
 def _rows_of(lake: Lake, table: AnyTable, load: Load) -> pa.Table:
     return pq.ParquetFile(lake.bronze.path(table.id, load.file)).read()
 
 
-def _file(lake: Lake, table: AnyTable, like: Load, day: date, rows: pa.Table, tally: Tally) -> None:
+def _write_load(
+    lake: Lake, table: AnyTable, like: Load, day: date, rows: pa.Table, tally: Tally
+) -> None:
     instant = _morning_after(day)
     load_id = new_id(instant)
     file = f"load_date={day + ONE_DAY}/{load_id}.parquet"
     with lake.bronze.create(table.id, file) as sink:
         pq.write_table(
-            _with(_with(rows, audit.LOAD_ID, load_id), audit.EXTRACTED_AT, instant), sink
+            _with_column(_with_column(rows, audit.LOAD_ID, load_id), audit.EXTRACTED_AT, instant),
+            sink,
         )
     facts = {
         "load_id": load_id,
@@ -102,7 +107,7 @@ def _file(lake: Lake, table: AnyTable, like: Load, day: date, rows: pa.Table, ta
     lake.bronze.record(table.id, like.model_copy(update=facts))
 
 
-def _with(rows: pa.Table, name: str, value: object) -> pa.Table:
+def _with_column(rows: pa.Table, name: str, value: object) -> pa.Table:
     field = rows.schema.field(name)
     if not isinstance(value, pa.ChunkedArray):
         value = pa.repeat(pa.scalar(value, field.type), len(rows))

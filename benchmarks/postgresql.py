@@ -14,9 +14,9 @@ from pathlib import Path
 from benchmarks import orders
 from benchmarks.figures import Cost, Figure, Skipped
 from benchmarks.files import DAYS
-from benchmarks.lakes import Lake, Sitting
+from benchmarks.lakes import BenchmarkRun, ScratchLake
 
-_DECLARATIONS = Lake(Path(__file__).with_name("postgresql_lake"))
+_DECLARATIONS = ScratchLake(Path(__file__).with_name("postgresql_lake"))
 _CREATE = """
 DROP TABLE IF EXISTS pedidos;
 CREATE UNLOGGED TABLE pedidos (
@@ -38,27 +38,27 @@ class _Server:
         subprocess.run(command, input=rows, check=True, capture_output=True)
 
 
-def from_postgresql(sitting: Sitting) -> Iterator[Figure | Skipped]:
+def from_postgresql(bench: BenchmarkRun) -> Iterator[Figure | Skipped]:
     measure = "The backfill, from PostgreSQL"
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     initdb = debian[-1] if debian else shutil.which("initdb")
     if not initdb or not find_spec("psycopg2"):
-        yield Skipped(measure, "needs PostgreSQL's initdb, and lavoro_lake[postgres]")
+        yield Skipped(measure, "needs PostgreSQL's initdb, and `pip install '.[postgres]'`")
         return
     with _started(Path(initdb).resolve().parent) as server:
-        yield (usual := Figure(measure, _backfills(sitting, server, sitting.rows, sitting.runs)))
-        runs = _backfills(sitting, server, 10 * sitting.rows, 1)
+        yield (usual := Figure(measure, _backfills(bench, server, bench.rows, bench.runs)))
+        runs = _backfills(bench, server, 10 * bench.rows, 1)
         yield Figure("Ten times the rows, from PostgreSQL", runs, times=(11, usual), mebibytes=2048)
 
 
-def _backfills(sitting: Sitting, server: _Server, rows: int, count: int) -> list[Cost]:
-    days = sitting.days(DAYS)
-    files = [orders.order_file(sitting.scratch, day, rows) for day in days]
+def _backfills(bench: BenchmarkRun, server: _Server, rows: int, count: int) -> list[Cost]:
+    days = bench.days(DAYS)
+    files = [orders.order_file(bench.scratch, day, rows) for day in days]
     _fill(server, files)
     url = f"postgresql+psycopg2://lake@127.0.0.1:{server.port}/postgres"
     runs = []
     for _ in range(count):
-        lake = _DECLARATIONS.copy_to(sitting.lake("postgresql"))
+        lake = _DECLARATIONS.copy_to(bench.lake("postgresql"))
         lake.configure(start_date=days[0], companies={"exemplo": {"system": "loja", "url": url}})
         runs.append(lake.load(days, orders.GOLD))
         orders.require_gold(lake, files)

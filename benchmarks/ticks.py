@@ -15,8 +15,8 @@ from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.home import open_home
 from lavoro_lake.definitions import defs
 from lavoro_lake.model.days import now
-from lavoro_lake.orchestration.launching import open_instance
-from lavoro_lake.orchestration.resources import warehouse_resource
+from lavoro_lake.orchestration.resources.warehouse import warehouse_resource
+from lavoro_lake.orchestration.runtime.launch import open_instance
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""ERP databases and dropped files to audited bronze, silver and gold tables.
+"""Turns ERP databases and dropped files into audited bronze, silver and gold tables.
 
 The public surface is the `lavoro` command, `lavoro_lake.declare` and `lavoro_lake.definitions`.
 """

@@ -1,11 +1,11 @@
-"""The `lavoro` process."""
+"""The entry point of the `lavoro` command."""
 
 from lavoro_lake import cli
-from lavoro_lake.model.collector import collect_seldom
+from lavoro_lake.model.garbage_collection import reduce_garbage_collection
 
 
 def main() -> None:
-    collect_seldom()
+    reduce_garbage_collection()
     cli.main()
 
 

@@ -1,8 +1,8 @@
 """The Dagster entry point: the lake in LAVORO_HOME, in the environment LAVORO_ENV."""
 
-from lavoro_lake.model.collector import collect_seldom
+from lavoro_lake.model.garbage_collection import reduce_garbage_collection
 
-collect_seldom()
+reduce_garbage_collection()
 
 from lavoro_lake.catalog.graph import Catalog  # noqa: E402
 from lavoro_lake.catalog.home import open_home_or_preview  # noqa: E402

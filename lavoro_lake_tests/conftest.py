@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from lavoro_lake.model.collector import collect_seldom
+from lavoro_lake.model.garbage_collection import reduce_garbage_collection
 from lavoro_lake_tests import servers
 from lavoro_lake_tests.lakes import LakeFolder
 
@@ -10,9 +10,10 @@ from lavoro_lake_tests.lakes import LakeFolder
 os.environ |= {"NO_GCE_CHECK": "true", "DAGSTER_DISABLE_TELEMETRY": "1"}
 for name in ("LAVORO_HOME", "LAVORO_ENV", "DAGSTER_HOME"):
     os.environ.pop(name, None)
-collect_seldom()
+os.environ["COLUMNS"] = "500"  # Or tables would be laid out for whatever runs the tests.
+reduce_garbage_collection()
 
-_SLOWEST = ("test_statements", "test_tour", "test_installation", "test_group", "test_41_nights")
+_SLOWEST = ("test_statements", "test_tour", "test_installation", "test_agreement", "test_doubts")
 
 
 def pytest_collection_modifyitems(items):

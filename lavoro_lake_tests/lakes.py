@@ -15,11 +15,12 @@ import yaml
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.home import open_home
+from lavoro_lake.catalog.warehouses import duckdb_path, open_warehouse
 from lavoro_lake.cli import main
+from lavoro_lake.lake import Lake, Run
 from lavoro_lake.model.days import span
-from lavoro_lake.pipeline.lake import Lake, Run
 from lavoro_lake.pipeline.runner import run_tables
-from lavoro_lake.pipeline.warehouses import duckdb_path, open_warehouse
+from lavoro_lake.status.lake_status import read_status
 
 CASES = Path(__file__).parent / "cases"
 ORDERS = "exemplo_arquivo_pedidos"
@@ -96,6 +97,11 @@ class LakeFolder:
         """Return a query's rows as tuples."""
         with open_warehouse(open_home(self.path)).reader() as session:
             return [tuple(row.values()) for row in session.rows(query)]
+
+    def status(self):
+        lake = self.open()
+        with lake.warehouse.reader() as session:
+            return read_status(lake, session)
 
     def call(self, *arguments):
         """Run `lavoro` in this process, which spares the imports."""

@@ -11,14 +11,17 @@ from types import SimpleNamespace
 
 import pytest
 
+from lavoro_lake.lake import Run
 from lavoro_lake.model.days import ONE_DAY, span
-from lavoro_lake.model.incident import Kind
+from lavoro_lake.model.incident import IncidentKind
 from lavoro_lake.monitoring.alerts.watch import watch
-from lavoro_lake.pipeline.lake import Run
-from lavoro_lake.pipeline.reconciling import reconcile
-from lavoro_lake.pipeline.repairing import scheduled_days
+from lavoro_lake.operations.reconcile.repair import scheduled_days
+from lavoro_lake.operations.reconcile.sources import reconcile
 from lavoro_lake.pipeline.runner import run_tables
+from lavoro_lake.quality.volume.check import FlaggedVolumeDetails
 from lavoro_lake_tests.stores import GOLD, SD2, Chain, at, by_day_and_store, reconciled, sales_of
+
+pytestmark = pytest.mark.slow
 
 BEFORE = span(date(2025, 6, 23), date(2025, 7, 20))
 NIGHTS = span(date(2025, 7, 21), date(2025, 8, 30))
@@ -82,16 +85,19 @@ def test_the_first_night_is_flagged_and_so_is_the_41st(story):
     assert len(story.nights) == 41
     for night in story.nights.values():
         (volume,) = (check for check in night[SILVER].checks if check.name == "volume")
-        assert (volume.passed, volume.facts["direction"]) == (False, "QUEDA")
-        assert volume.facts["reference"] == 300
-        assert {each["branch"] for each in volume.facts["branches"]} == {"01", "02"}
+        details = volume.details.read_as(FlaggedVolumeDetails)
+        assert (volume.passed, details.direction) == (False, "QUEDA")
+        assert details.reference == 300
+        assert {each.branch for each in details.branches} == {"01", "02"}
     assert story.gold_during == story.gold_before
 
 
 def test_the_first_night_alerts_and_the_alert_is_still_open_on_the_41st(story):
-    (opened,) = (entry for entry in story.alerts[1].changes if entry.incident.kind is Kind.DROP)
+    (opened,) = (
+        entry for entry in story.alerts[1].changes if entry.incident.kind is IncidentKind.DROP
+    )
     assert (opened.event, list(opened.incident.days)) == ("ABERTO", NIGHTS[:1])
-    (still,) = (each for each in story.alerts[41].incidents if each.kind is Kind.DROP)
+    (still,) = (each for each in story.alerts[41].incidents if each.kind is IncidentKind.DROP)
     assert sorted(still.days) == NIGHTS
 
 

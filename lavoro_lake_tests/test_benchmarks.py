@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from benchmarks.figures import MIB, BenchmarkError, Cost, Figure
-from benchmarks.lakes import Lake
+from benchmarks.lakes import ScratchLake
 from benchmarks.orders import NO_PRICE, order_file
 
 DAY = date(2026, 3, 2)
@@ -32,7 +32,7 @@ def test_the_generator_knows_the_totals_of_the_file_that_it_writes(tmp_path):
 
 def test_a_figure_that_is_a_centavo_off_stops_the_benchmark(lake):
     with pytest.raises(BenchmarkError, match=r"gives 7, 10\.01, and should give 7, 10\.00"):
-        Lake(lake.path).require("SELECT 7, NUMERIC '10.01'", 7, Decimal("10.00"))
+        ScratchLake(lake.path).require("SELECT 7, NUMERIC '10.01'", 7, Decimal("10.00"))
 
 
 def test_a_row_shows_the_medians_and_is_missed_if_any_target_is():

@@ -13,7 +13,7 @@ from lavoro_lake.catalog.home import parse_settings
 from lavoro_lake.cli import app
 from lavoro_lake.declare import Section, System
 from lavoro_lake.model.environment import EnvironmentSettings
-from lavoro_lake.model.incident import Kind
+from lavoro_lake.model.incident import IncidentKind
 from lavoro_lake.model.settings import Company, Settings
 
 ROOT = Path(__file__).parents[1]
@@ -59,10 +59,34 @@ def test_every_relative_link_and_anchor_resolves(page):
     assert [link for link in links if not resolves(page, link)] == []
 
 
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)\)", prose(ROOT / "README.md")))
+    assert linked == {page.name for page in PAGES[1:]}
+
+
+def test_every_page_that_the_source_points_to_exists():
+    pointers = {
+        (str(file.relative_to(ROOT)), pointer)
+        for folder in ("lavoro_lake", "lavoro_lake_tests", "benchmarks", "sql")
+        for file in (ROOT / folder).rglob("*")
+        if file.suffix in (".py", ".sql", ".yaml", ".html")
+        for pointer in re.findall(r"docs/[\w-]+\.md(?:#[\w-]+)?", file.read_text(encoding="utf-8"))
+    }
+    assert ("lavoro_lake/catalog/starter.yaml", "docs/settings.md") in pointers
+    assert {each for each in pointers if not resolves(ROOT / "README.md", each[1])} == set()
+
+
+@each_page
+def test_every_path_into_the_package_or_its_tests_exists(page):
+    text = page.read_text(encoding="utf-8")
+    paths = re.findall(r"(?<![\w/])lavoro_lake(?:_tests)?(?:/[\w*]+)+(?:\.\w+)?", text)
+    assert [path for path in paths if not any(ROOT.glob(path))] == []
+
+
 @each_page
 def test_every_command_and_option_exists(page):
     for name, *words in invocations(page):
-        assert name in (*COMMANDS, "--help")
+        assert name in (*COMMANDS, "--help", *(o for p in get_command(app).params for o in p.opts))
         parameters = COMMANDS[name].params if name in COMMANDS else []
         known = {option for each in parameters for option in (*each.opts, *each.secondary_opts)}
         written = set(re.findall(r"(?<![\w-])--[a-z][\w-]*", " ".join(words)))
@@ -81,8 +105,19 @@ def test_every_yaml_example_is_accepted_as_settings(page, tmp_path, monkeypatch)
             options.model_validate(company.model_extra)
 
 
+def test_the_checks_of_commands_and_yaml_find_every_example():
+    """They would pass on a page where their patterns match nothing."""
+    assert {name for page in PAGES for name, *_ in invocations(page)} >= {"run", "status"}
+    texts = {page: page.read_text(encoding="utf-8") for page in PAGES}
+    for page, text in texts.items():
+        assert len(blocks(page, "yaml")) == text.lower().count("```yaml") + text.count("```yml")
+        lines = [line for line in text.splitlines() if line.strip().startswith("lavoro ")]
+        assert len(list(invocations(page))) >= len(lines), page.name
+    assert any(blocks(page, "yaml") for page in PAGES)
+
+
 def test_the_runbook_has_an_entry_for_each_kind_of_alert():
-    assert anchors(ROOT / "docs/alerts.md") >= {kind.name.lower() for kind in Kind}
+    assert anchors(ROOT / "docs/alerts.md") >= {kind.name.lower() for kind in IncidentKind}
 
 
 def test_the_settings_page_lists_every_setting_and_command():

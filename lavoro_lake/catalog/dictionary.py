@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from lavoro_lake.model.kinds import Dimension
 from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.model.table import Table
 from lavoro_lake.model.transforms import Gold, Silver
@@ -16,9 +15,22 @@ production. Each company has its own copy of its system's silver tables.
 
 
 def dictionary_of(declarations: Iterable[object]) -> str:
+    sections = (line for table in _tables(declarations) for line in _section(table))
+    return "\n".join([_HEADING, *sections])
+
+
+def column_rows(declarations: Iterable[object]) -> list[tuple[object, ...]]:
+    return [
+        (str(table.id), column.name, column.type, bool(column.pii), column.description)
+        for table in _tables(declarations)
+        for column in table.shown_columns.values()
+        if not column.hidden
+    ]
+
+
+def _tables(declarations: Iterable[object]) -> list[Table[Gold | Silver]]:
     tables = [_table(d) for d in declarations if isinstance(d, Gold | Silver)]
-    tables.sort(key=lambda table: (table.id.layer is not Layer.GOLD, table.id.name))
-    return "\n".join([_HEADING, *(line for table in tables for line in _section(table))])
+    return sorted(tables, key=lambda table: (table.id.layer is not Layer.GOLD, table.id.name))
 
 
 def _table(declaration: Gold | Silver) -> Table[Gold | Silver]:
@@ -32,8 +44,8 @@ def _section(table: Table[Gold | Silver]) -> Iterator[str]:
     declaration = table.declaration
     yield f"## `{table.id}`\n"
     yield declaration.description.replace("\n", " ") + "\n"
-    history = f" History: type {declaration.scd}." if isinstance(declaration, Dimension) else ""
-    yield f"Key: {', '.join(f'`{name}`' for name in declaration.key)}.{history}\n"
+    key = ", ".join(f"`{name}`" for name in declaration.key)
+    yield f"Key: {key}. {declaration.history_note}".strip() + "\n"
     yield "|Column|Type|Personal|Description|\n|-|-|-|-|"
     for column in table.shown_columns.values():
         if not column.hidden:

@@ -13,7 +13,7 @@ _DATASET = re.compile(rf"\b({'|'.join(Layer)})_\w+(?=`?\s*\.|$)", re.IGNORECASE)
 
 
 def require_references(template: str, query: str) -> None:
-    """A table named outright is no input: its holds, days and environment would not count."""
+    """Refuse a table named directly: its holds, days and environment would be ignored."""
     if not _DATASET.search(query):  # Spares parsing every template each time a lake opens.
         return
     with suppress(sqlglot.errors.SqlglotError):  # Its own run says what is wrong with it.

@@ -54,7 +54,7 @@ def _run(file: Path) -> ModuleType:
     try:
         # Compiled afresh: cached bytecode would hide an edit made within the same second.
         exec(compile(file.read_bytes(), file, "exec"), vars(module))
-    except Exception as error:  # noqa: BLE001 - whatever the user's code raises is theirs to mend
+    except Exception as error:  # noqa: BLE001 - whatever the user's code raises is theirs to fix
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(file)]
         where = f"{file}, line {lines[-1]}" if lines else str(file)

@@ -53,7 +53,7 @@ def _deciding(query: exp.Expr, numbers: Iterable[str]) -> set[str]:
 
 
 def _meanings(query: exp.Expr) -> _Meanings:
-    """Give the expressions that each name stands for. A union takes its first query's names."""
+    """Return the expressions that each name stands for. A union takes its first query's names."""
     found: _Meanings = defaultdict(list)
     for alias in query.find_all(exp.Alias):
         found[alias.alias.lower()].append(alias.this)
@@ -72,7 +72,7 @@ def _followed(names: set[str], meanings: _Meanings) -> set[str]:
 
 
 def _lookup_keys(query: exp.Expr, filters: Iterable[exp.Expr]) -> Iterator[exp.Expr]:
-    """A filter on master data, such as a TES's F4_DUPLIC, reads the code that finds it."""
+    """Find the codes that look up filtered master data, such as the TES behind F4_DUPLIC."""
     read = {column.table for test in filters for column in test.find_all(exp.Column)}
     for join in query.find_all(exp.Join):
         is_lookup = any(table.name == _LOOKUP for table in join.this.find_all(exp.Table))
@@ -81,7 +81,7 @@ def _lookup_keys(query: exp.Expr, filters: Iterable[exp.Expr]) -> Iterator[exp.E
 
 
 def _tests_of_codes(query: exp.Expr) -> Iterator[exp.Expr]:
-    """Whatever is compared with a fixed text is a flag or a status, wherever that happens."""
+    """Find the comparisons with a fixed text: such a column is a flag or a status."""
     for test in query.find_all(exp.EQ, exp.NEQ, exp.In):
         others = [test.expression] if test.expression else test.expressions
         if _is_tidied(test.this) and any(other.is_string and other.name for other in others):

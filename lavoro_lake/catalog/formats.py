@@ -8,7 +8,7 @@ import uuid
 from contextlib import suppress
 
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.sources.places import Place
+from lavoro_lake.storage.places import Place
 
 FORMAT_VERSION = 1
 MARKER = "lake.format"

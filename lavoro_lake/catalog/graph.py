@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from difflib import get_close_matches
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -16,11 +17,10 @@ from lavoro_lake.catalog.references import Reference
 from lavoro_lake.catalog.templates import Templates
 from lavoro_lake.catalog.validation import validate
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.model.kinds import Generated
-from lavoro_lake.model.naming import Layer, TableId, control_relation
+from lavoro_lake.model.naming import WHOLE_LAKE_JOB, Layer, TableId, control_relation
 from lavoro_lake.model.section import Section
 from lavoro_lake.model.settings import Company
-from lavoro_lake.model.sources import Source, SourceFiles, SourceQuery, SourceTable, System
+from lavoro_lake.model.sources import Source, System
 from lavoro_lake.model.table import AnyTable, Input, Table
 from lavoro_lake.model.transforms import Gold, Silver
 from lavoro_lake.warehouse.quoting import Sql
@@ -29,8 +29,11 @@ from lavoro_lake.warehouse.quoting import Sql
 class Catalog:
     def __init__(self, home: Home) -> None:
         self.home = home
+        self._stamps = _stamps(home.path)
         self.templates = Templates(home.path)
         self.declarations = discover(home.path)
+        self.table_declarations = [d for d in self.declarations if not isinstance(d, System)]
+        self._of_companies = [d for d in self.table_declarations if not isinstance(d, Gold)]
         self._unbound: dict[TableId, AnyTable] = {}
         self._by_declaration: dict[int, list[AnyTable]] = {}
         self._systems = {d.name: d for d in self.declarations if isinstance(d, System)}
@@ -46,12 +49,30 @@ class Catalog:
         # Each table comes after those that it reads.
         self.tables: Mapping[TableId, AnyTable] = {k: t for k, t in self._bound.items() if t}
 
+    def is_outdated(self) -> bool:
+        """Tell whether the lake's settings, declarations or templates were edited since loading."""
+        return _stamps(self.home.path) != self._stamps
+
     def render(
         self, table: AnyTable, days: Sequence[date], resolve: Callable[[Reference], Sql]
     ) -> Sql:
-        """Render a silver or gold template, with `resolve` giving the SQL of each reference."""
-        refer = references.functions(self.declarations, table, resolve)
-        query = self.templates.render(
+        """Render a table's whole query, with `resolve` giving the SQL of each reference."""
+        query = self._render_template(table, days, resolve)
+        if table.declaration.has_seed:
+            column = table.day_column
+            query = self.templates.render(
+                "catalog/generated.sql", query=query, day=max(days), column=column
+            )
+        if links := table.declaration.links:
+            refer = references.functions(self.table_declarations, table, resolve)
+            return self.templates.render("catalog/links.sql", query=query, links=links, refer=refer)
+        return query
+
+    def _render_template(
+        self, table: AnyTable, days: Sequence[date], resolve: Callable[[Reference], Sql]
+    ) -> Sql:
+        refer = references.functions(self.table_declarations, table, resolve)
+        return self.templates.render(
             template_name(table),
             company=table.company,
             options=table.options,
@@ -61,18 +82,13 @@ class Catalog:
             ctl=lambda name: control_relation(name, self.home.environment),
             **refer,
         )
-        if isinstance(table.declaration, Generated):
-            column = table.day_column
-            query = self.templates.render(
-                "ctl/generated.sql", query=query, day=max(days), column=column
-            )
-        if links := table.declaration.links:
-            return self.templates.render("ctl/links.sql", query=query, links=links, refer=refer)
-        return query
 
-    def sql(self, table: AnyTable) -> str | None:
-        """Give a table's query as a person would read it, with its inputs by name."""
-        if isinstance(table.declaration, Source):
+    def sql(self, table: AnyTable, *, template_only: bool = False) -> str | None:
+        """Return a table's query as a person would read it, with its inputs by name.
+
+        `template_only` leaves out what the lake wraps around the template, such as its `links`.
+        """
+        if table.id.layer is Layer.BRONZE:
             return self.source_query(table)
 
         def name(reference: Reference) -> Sql:
@@ -81,17 +97,19 @@ class Catalog:
             names = [
                 str(t.id.relation(self.home.environment)) for t in self.referred(table, reference)
             ]
-            union = " UNION ALL ".join(f"SELECT * FROM {name}" for name in names)
+            between = "\n  UNION ALL " if template_only else " UNION ALL "
+            union = between.join(f"SELECT * FROM {name}" for name in names)
             return Sql(names[0] if len(names) == 1 else f"({union})")
 
-        return self.render(table, [self.home.settings.start_date], name)
+        render = self._render_template if template_only else self.render
+        return render(table, [self.home.settings.start_date], name)
 
     def code_version(self, table: AnyTable) -> str:
         columns = [(c.name, c.type, c.default, c.checks) for c in table.columns.values()]
         return hashlib.sha256(repr((self.sql(table), columns)).encode()).hexdigest()[:16]
 
     def source_query(self, table: AnyTable) -> str | None:
-        if not isinstance(table.declaration, SourceQuery):
+        if table.id.layer is not Layer.BRONZE or not table.declaration.has_template:
             return None
         return table.declaration.query or self.templates.render_for_source(
             template_name(table), company=table.company, options=table.options
@@ -103,7 +121,7 @@ class Catalog:
     def named(self, name: str) -> list[AnyTable]:
         """Find a job's tables, or one table. A bare name means the highest layer that has it."""
         tables = list(self.tables.values())
-        if in_job := [table for table in tables if table.job == name]:
+        if in_job := [table for table in tables if name in (table.job, WHOLE_LAKE_JOB)]:
             return in_job
         found = [table for table in tables if name in self._spellings(table)]
         if not found:
@@ -141,30 +159,30 @@ class Catalog:
 
     def _candidates(self) -> Iterable[tuple[object, AnyTable]]:
         for company in self.home.settings.companies.values():
-            own = [d for d in self.declarations if getattr(d, "system", None) == company.system]
+            own = [d for d in self._of_companies if d.system == company.system]
             options = self._options(company, own)
             system = self._systems.get(company.system)
             for declaration in own:
-                fitted = declaration
+                fitted: Source | Silver | None = declaration
                 if isinstance(declaration, Source) and system and system.adapt:
-                    fitted = system.adapt(declaration, options)  # type: ignore[assignment]
-                if isinstance(fitted, SourceTable | SourceQuery) and company.url is None:
+                    fitted = system.adapt(declaration, options)
+                if fitted and fitted.reads_database and company.url is None:
                     raise UsageError(f"{SETTINGS_FILE}: companies.{company.name} needs a url.")
-                if isinstance(fitted, Source | Silver):
+                if fitted:
                     yield declaration, _company_table(fitted, company, options)
         for gold in self.declarations:
             if isinstance(gold, Gold):
                 yield gold, Table(TableId(Layer.GOLD, gold.project, gold.name), gold)
 
-    def _options(self, company: Company, own: Sequence[object]) -> Section:
+    def _options(self, company: Company, own: Sequence[Source | Silver]) -> Section:
         where = f"companies.{company.name}"
         if not own:
-            known = sorted({d.system for d in self.declarations if isinstance(d, Source)})
+            known = sorted({d.system for d in self._of_companies if d.layer is Layer.BRONZE})
             raise UsageError(
                 f"{SETTINGS_FILE}: {where}.system is {company.system}, for which no table is "
                 f"declared. Use one of {', '.join(known)}, or declare its tables in tables/."
             )
-        if stray := set(company.files) - {d.name for d in own if isinstance(d, SourceFiles)}:
+        if stray := set(company.files) - {d.name for d in own if d.reads_files}:
             raise UsageError(
                 f"{SETTINGS_FILE}: {where}.files names {', '.join(sorted(stray))}, but the company "
                 "has no such dropped files. Use the source's short name, such as pedidos."
@@ -182,7 +200,7 @@ class Catalog:
         ]
 
     def _bind(self, table: AnyTable, waiting: tuple[TableId, ...]) -> AnyTable | None:
-        """Give the table its inputs, or None if this lake's companies cannot feed it."""
+        """Return the table with its inputs, or None if this lake's companies cannot feed it."""
         if table.id in self._bound:
             return self._bound[table.id]
         if table.id in waiting:
@@ -194,7 +212,7 @@ class Catalog:
             mentioned.append(reference)
             return Sql("input")
 
-        if isinstance(table.declaration, Source):
+        if table.id.layer is Layer.BRONZE:
             self.source_query(table)
         else:
             query = self.render(table, [self.home.settings.start_date], note)
@@ -214,24 +232,21 @@ class Catalog:
         return bound
 
 
+def _stamps(home: Path) -> dict[Path, tuple[int, int]]:
+    files = [*home.glob(SETTINGS_FILE), *home.glob("tables/**/*.py"), *home.glob("sql/**/*.sql")]
+    stats = {file: file.stat() for file in files if file.is_file()}
+    return {file: (stat.st_size, stat.st_mtime_ns) for file, stat in stats.items()}
+
+
 def template_name(table: AnyTable) -> str:
     declaration = table.declaration
     if shared := getattr(declaration, "template", None):
         return f"{table.id.layer}/{shared}"
-    system = "" if isinstance(declaration, Gold) else f"{declaration.system}_"
+    system = "" if table.id.layer is Layer.GOLD else f"{declaration.system}_"
     return f"{table.id.layer}/{system}{declaration.name}.sql"
 
 
 def _company_table(declaration: Source | Silver, company: Company, options: Section) -> AnyTable:
-    layer = Layer.BRONZE if isinstance(declaration, Source) else Layer.SILVER
-    subject = declaration.name
-    if isinstance(declaration, SourceTable):
-        try:
-            subject = declaration.table.format_map(dict(options)).lower()
-        except KeyError as option:
-            raise UsageError(
-                f"The table {declaration.table} names {option}, which is no option of "
-                f"{company.system}. Add it to the System's options."
-            ) from None
-    name = f"{company.name}_{company.system}_{subject}"
-    return Table(TableId(layer, declaration.project, name), declaration, company, options)
+    name = f"{company.name}_{company.system}_{declaration.subject(options)}"
+    table_id = TableId(declaration.layer, declaration.project, name)
+    return Table(table_id, declaration, company, options)

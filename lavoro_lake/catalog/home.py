@@ -17,7 +17,7 @@ from lavoro_lake.model.environment import EnvironmentSettings
 from lavoro_lake.model.errors import LakeError, UsageError
 from lavoro_lake.model.naming import Environment
 from lavoro_lake.model.settings import Settings, expand
-from lavoro_lake.sources.places import open_place
+from lavoro_lake.storage.places import open_place
 
 SETTINGS_FILE = "lake.yaml"
 
@@ -40,6 +40,11 @@ class Home:
     @property
     def warehouse_kind(self) -> str:
         return self.target.warehouse or ("duckdb" if self.environment == "dev" else "bigquery")
+
+    @property
+    def health_page(self) -> Path:
+        """Return where the daily health page is written."""
+        return self.path / "relatorios" / f"saude_{self.environment}.html"
 
     def locate(self, place: str) -> str:
         """Resolve a folder setting, which is a URL or a path from the lake's folder."""
@@ -87,7 +92,7 @@ def refuse_newer_lake() -> None:
 
 
 def open_home_or_preview() -> Home:
-    """With no lake chosen or started, give a new one's settings, so that the UI still opens."""
+    """If there is no lake yet, return a new one's settings, so that the UI still opens."""
     refuse_newer_lake()
     if os.environ.get("LAVORO_HOME") or (home_path() / SETTINGS_FILE).exists():
         return open_home()

@@ -1,4 +1,4 @@
-"""Who answers for each table, from its declaration and from `lake.yaml`."""
+"""The owners of each table, from its declaration and from `lake.yaml`."""
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.home import SETTINGS_FILE
@@ -22,7 +22,7 @@ def owners_of(settings: Settings, table: AnyTable) -> list[str]:
 
 
 def check_owners(catalog: Catalog) -> None:
-    """Refuse a misspelt company or project, whose tables would go to someone else in silence."""
+    """Refuse a misspelt company or project, whose tables would silently get another owner."""
     settings = catalog.home.settings
     known = {
         "companies": set(settings.companies),

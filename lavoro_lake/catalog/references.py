@@ -5,20 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from lavoro_lake.catalog.discovery import Declaration
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.model.kinds import Dimension, Generated
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.sources import Source
 from lavoro_lake.model.table import AnyTable, Reading
 from lavoro_lake.model.transforms import Gold, Silver
 from lavoro_lake.warehouse.quoting import Sql
-
-KINDS: dict[Layer, type[Source | Silver | Gold]] = {
-    Layer.BRONZE: Source,
-    Layer.SILVER: Silver,
-    Layer.GOLD: Gold,
-}
 
 
 @dataclass(frozen=True)
@@ -40,7 +32,9 @@ SEED = Reference(Layer.GOLD, (), Reading.LOOKUP, optional=True, or_newer=False)
 
 
 def functions(
-    declarations: Sequence[Declaration], table: AnyTable, resolve: Callable[[Reference], Sql]
+    declarations: Sequence[Source | Silver | Gold],
+    table: AnyTable,
+    resolve: Callable[[Reference], Sql],
 ) -> dict[str, Any]:
     def refer(
         layer: Layer,
@@ -54,18 +48,18 @@ def functions(
     ) -> Sql:
         reading = Reading.LOOKUP if lookup else Reading.HISTORY if history else Reading.SAME_DAY
         named = _named(declarations, table, layer, name, project)
-        if isinstance(named[0], Dimension | Generated):
+        if named[0].is_read_whole:
             reading = Reading.LOOKUP  # It is one whole, with no days to choose from.
         return resolve(Reference(layer, named, reading, optional, or_newer))
 
     found: dict[str, Any] = {layer.value: partial(refer, layer) for layer in Layer}
-    if isinstance(table.declaration, Generated):
+    if table.declaration.has_seed:
         found["seed"] = partial(resolve, SEED)
     return found
 
 
 def _named(
-    declarations: Sequence[Declaration],
+    declarations: Sequence[Source | Silver | Gold],
     table: AnyTable,
     layer: Layer,
     name: str,
@@ -73,11 +67,7 @@ def _named(
 ) -> list[Source | Silver | Gold]:
     system = table.company.system if table.company and layer is not Layer.GOLD else None
     within_reach = [
-        d
-        for d in declarations
-        if isinstance(d, Source | Silver | Gold)
-        and isinstance(d, KINDS[layer])
-        and system in (None, getattr(d, "system", None))
+        d for d in declarations if d.layer is layer and system in (None, getattr(d, "system", None))
     ]
     named = [d for d in within_reach if d.name == name and project in (None, d.project)]
     named = [d for d in named if d.project == table.id.project] or named

@@ -12,6 +12,7 @@ from jinja2.runtime import Context, Macro
 from jinja2.utils import missing
 
 from lavoro_lake.model.errors import UsageError
+from lavoro_lake.model.naming import Layer
 from lavoro_lake.warehouse.quoting import Sql, identifier, literal
 
 _PACKAGE = Path(__file__).parents[1]
@@ -19,6 +20,17 @@ _PACKAGE = Path(__file__).parents[1]
 SHIPPED = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
 _MACRO = re.compile(r"{%[-+]?\s*macro\s+(\w+)")
 _MACROS = "<macros>"  # No template can spell this name.
+# A lake's override still goes by the name that the query was released with.
+_FORMER_NAMES = {
+    "deduplicated.sql": "elected.sql",
+    "dias.sql": "publicacao.sql",
+    "earlier_input.sql": "stand_in.sql",
+    "key_change_totals.sql": "election_totals.sql",
+    "key_changes.sql": "election.sql",
+    "publicacao.sql": "publicacao_com_ressalvas.sql",
+    "restored_rule_failures.sql": "restored_offences.sql",
+    "rule_failures.sql": "offences.sql",
+}
 
 
 class Templates:
@@ -42,13 +54,23 @@ class Templates:
 
         def render() -> str:
             macros = _Macros(self._warehouse, self._macro_files, values)
-            return self._warehouse.get_template(name).render(values | {_MACROS: macros})
+            return self._warehouse.select_template(_names_of(name)).render(
+                values | {_MACROS: macros}
+            )
 
         return _rendered(name, render)
 
     def render_for_source(self, name: str, /, **values: Any) -> Sql:
         """Render a query in a source database's own dialect."""
         return _rendered(name, lambda: self._source.get_template(name).render(values))
+
+
+def _names_of(name: str) -> list[str]:
+    """A lake overrides one of the engine's own queries with a file of that name in `sql/ctl/`."""
+    if name.partition("/")[0] in tuple(Layer):
+        return [name]
+    file = name.rpartition("/")[2]
+    return [f"ctl/{_FORMER_NAMES.get(file, file)}", name]
 
 
 def _is_macro_file(name: str) -> bool:
@@ -101,7 +123,7 @@ class _Context(Context):
 
 
 class _Compiled(jinja2.BytecodeCache):
-    """Spares compiling a template again each time a lake is opened. Jinja checks its source."""
+    """Avoids compiling a template again each time a lake is opened. Jinja checks its source."""
 
     def __init__(self) -> None:
         self._code: dict[str, bytes] = {}
@@ -116,7 +138,7 @@ class _Compiled(jinja2.BytecodeCache):
 
 @cache
 def _compiled(quote: Callable[[Any], str]) -> _Compiled:
-    """One for each way of quoting, since constants are quoted as a template is compiled."""
+    """Return one cache for each way of quoting, since constants are quoted when compiling."""
     return _Compiled()
 
 

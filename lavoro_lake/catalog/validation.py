@@ -9,12 +9,11 @@ from pandera.errors import SchemaInitError
 
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.model.kinds import COMPANY, Dimension, DoubleEntry, Frozen, View
 from lavoro_lake.model.naming import NAME_PATTERN, Layer
-from lavoro_lake.model.sources import Source, SourceFiles
+from lavoro_lake.model.sources import Source
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.model.transforms import Gold, Silver, Transform
-from lavoro_lake.sources.readings import ARROW_TYPES
+from lavoro_lake.model.transforms import Transform
+from lavoro_lake.sources.typed_values import ARROW_TYPES
 
 _time_zones = cache(available_timezones)
 
@@ -22,11 +21,12 @@ _time_zones = cache(available_timezones)
 def validate(table: AnyTable) -> None:
     declaration = table.declaration
     try:
-        if isinstance(declaration, Source):
-            faults = [*_name_faults(table), *_source_faults(declaration)]
+        faults = list(_name_faults(table))
+        if table.id.layer is Layer.BRONZE:
+            faults += _source_faults(declaration)
         else:
-            faults = [*_name_faults(table), *_contract_faults(declaration), *_ledger_faults(table)]
-            faults += [*_description_faults(declaration), *_kind_faults(table)]
+            faults += [*_contract_faults(declaration), *_description_faults(declaration)]
+        faults += declaration.mistakes(table)
     except (UsageError, SchemaInitError, TypeError) as error:
         faults = [str(error)]
     if faults:
@@ -54,9 +54,6 @@ def _source_faults(source: Source) -> Iterator[str]:
         yield f"the change_mark_zone {source.change_mark_zone} is not a time zone, such as UTC"
     if source.day in source.optional:
         yield f"the day {source.day} cannot be optional"
-    dated_file = isinstance(source, SourceFiles) and source.day
-    if dated_file and types.get(source.day or "", "DATE") not in {"DATE", "TIMESTAMP"}:
-        yield f"the day {source.day} must be a date or a datetime"
 
 
 def _contract_faults(declaration: Transform) -> Iterator[str]:
@@ -86,40 +83,3 @@ def _description_faults(declaration: Transform) -> Iterator[str]:
         yield "it needs a description"
     if bare := [name for name, c in declaration.columns.items() if not c.description.strip()]:
         yield f'{", ".join(bare)} must have a description, as in column("Campo origem: ...")'
-
-
-def _kind_faults(table: AnyTable) -> Iterator[str]:
-    declaration = table.declaration
-    if isinstance(declaration, Dimension):
-        if declaration.scd not in (1, 2, 3):
-            yield f"scd is 1, 2 or 3, and not {declaration.scd!r}"
-        if declaration.scd == 1 and declaration.tracked:
-            yield "type 1 keeps no history, so remove tracked, or set scd to 2 or 3"
-        if declaration.day in declaration.key:
-            yield f"its key names a member on any day, so leave {declaration.day} out of it"
-        if stray := [name for name in declaration.tracked if name not in declaration.attributes]:
-            yield f"the tracked {', '.join(stray)} must be in its contract, outside the key"
-            return
-    if isinstance(declaration, Dimension | Frozen):
-        for column in declaration.added:
-            if column.name in declaration.columns:
-                yield f"{column.name} is added by the lake, so leave it out of the contract"
-    if isinstance(declaration, Frozen | DoubleEntry) and COMPANY not in declaration.columns:
-        yield f"it is judged by company, so its contract needs {COMPANY}"
-    if isinstance(declaration, View):
-        if any(read.table.id.layer is not Layer.GOLD for read in table.inputs):
-            yield "a view reads only gold tables"
-        if declaration.links:
-            yield "a view has no links; declare them on the fact that it reads"
-
-
-def _ledger_faults(table: AnyTable) -> Iterator[str]:
-    declaration = table.declaration
-    if isinstance(declaration, Silver):
-        if not table.driving or any(not isinstance(t.declaration, Source) for t in table.driving):
-            yield "its driving tables must be bronze tables that its template reads day by day"
-        read = {driver.declaration.name for driver in table.driving}
-        for name in set(declaration.driving) - read:
-            yield f"its template does not read the driving table {name} day by day"
-    if isinstance(declaration, Gold) and declaration.driving and not table.driving:
-        yield f"its template does not read {', '.join(declaration.driving)} day by day"

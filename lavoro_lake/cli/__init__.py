@@ -1,68 +1,95 @@
-"""The `lavoro` command. Each command imports what it needs when it runs, so --help is instant."""
+"""The `lavoro` command line, with a module for each command.
+
+Each command imports what it needs when it runs, so that --help is instant.
+"""
 
 import logging
 import sys
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
 from lavoro_lake.cli import (
     backtest,
     close,
+    demo,
+    dev,
     dictionary,
     doctor,
     export,
     impact,
     ingestion,
+    init,
     lint,
-    loading,
     profile,
-    querying,
     rebuild,
     reconcile,
     release,
     report,
     retain,
+    run,
     schema,
     serve,
-    starting,
+    sql,
     status,
 )
 from lavoro_lake.cli.interruption import interruptible
 from lavoro_lake.cli.output import tolerate_any_text
-from lavoro_lake.model.disk import with_remedy
+from lavoro_lake.model.disk import add_full_disk_hint
 from lavoro_lake.model.errors import LakeError, UsageError
 
 
-def _guarded(command: Callable[..., None]) -> Callable[..., None]:
-    """Keep a command off a newer lake. Typer's own callback would also run for --help."""
+def _with_format_check(command: Callable[..., None]) -> Callable[..., None]:
+    """Make a command refuse a lake that a newer version wrote.
+
+    Typer's own callback is not used for this, because it would also run for --help.
+    """
 
     @wraps(command)
-    def guarded(**arguments: Any) -> None:
+    def checked(**arguments: Any) -> None:
         from lavoro_lake.catalog.home import refuse_newer_lake
 
         refuse_newer_lake()
         command(**arguments)
 
-    return guarded
+    return checked
 
 
 app = typer.Typer(
     help="Turns ERP databases and dropped files into audited bronze, silver and gold tables.\n\n"
     "It works on the lake in LAVORO_HOME (./lake), in the environment LAVORO_ENV (dev).",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"lavoro {version('lavoro_lake')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Hold the options that belong to no command."""
+
+
 for command in (
-    starting.demo,
-    starting.init,
-    starting.dev,
-    loading.run,
-    querying.sql,
+    demo.demo,
+    init.init,
+    dev.dev,
+    run.run,
+    sql.sql,
     status.status,
     release.release,
     backtest.backtest,
@@ -81,7 +108,7 @@ for command in (
     serve.serve,
     rebuild.rebuild,
 ):
-    app.command()(_guarded(command))
+    app.command()(_with_format_check(command))
 
 
 def main() -> None:
@@ -94,7 +121,7 @@ def main() -> None:
             tolerate_any_text()
             app(prog_name="lavoro")
     except (LakeError, OSError) as error:
-        print(with_remedy(str(error)), file=sys.stderr)
+        print(add_full_disk_hint(str(error)), file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
     finally:
         log.removeHandler(progress)

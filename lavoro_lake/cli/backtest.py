@@ -1,27 +1,22 @@
-"""`lavoro backtest`: the alerts that the volume rule would have raised on a series."""
+"""`lavoro backtest`: shows the alerts that the volume rule would have raised on a series."""
 
 import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lavoro_lake.cli.lake import open_lake
+from lavoro_lake.cli.output import Format, FormatOption, write_rows
 from lavoro_lake.model.errors import UsageError
 
 if TYPE_CHECKING:
-    from lavoro_lake.quality.volume import Verdict
+    from lavoro_lake.quality.volume import VolumeVerdict
 
 _HEADER = ("data", "linhas", "referencia", "desvio_percentual", "situacao")
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    CSV = "csv"
 
 
 def backtest(
@@ -33,42 +28,44 @@ def backtest(
     ],
     country: Annotated[
         str | None,
-        typer.Option(help="Whose holidays to expect, as in US or BR-PR. BR, or the company's."),
+        typer.Option(
+            help="Whose holidays apply, as in US or BR-PR. By default, the company's or BR."
+        ),
     ] = None,
-    format: Annotated[Format, typer.Option(help="How to print the days.")] = Format.TABLE,
+    format: FormatOption = Format.TABLE,
     limit: Annotated[
         float | None,
-        typer.Option(metavar="PERCENT", help="For drops and spikes. 15, or the table's own."),
+        typer.Option(
+            metavar="PERCENT", help="For drops and spikes. By default, the table's or 15."
+        ),
     ] = None,
 ) -> None:
     """Replay the volume rule on a daily series, and count the alerts that it would raise."""
     from lavoro_lake.model.calendar import Calendar
+    from lavoro_lake.model.text_table import text_table
     from lavoro_lake.model.volume import VolumeLimits
-    from lavoro_lake.quality.series_file import read_series
-    from lavoro_lake.quality.volume import Rule, replay_unattended
+    from lavoro_lake.quality.volume import VolumeRule, replay_without_releases
+    from lavoro_lake.quality.volume.series_file import read_series
 
     if limit is not None and not 1 <= limit < 100:
         raise UsageError(f"--limit is {limit:g}. Give a percentage from 1 to 99, such as 15.")
     if _is_file(series):
-        readings, rule = read_series(Path(series)), Rule()
+        observations, rule = read_series(Path(series)), VolumeRule()
     else:
-        from lavoro_lake.pipeline.measured_series import measured_series
+        from lavoro_lake.operations.backtest.measured_series import measured_series
 
-        readings, rule = measured_series(open_lake(), series)
+        observations, rule = measured_series(open_lake(), series)
     if limit is not None:
         rule = replace(rule, limits=VolumeLimits(drop_percent=limit, spike_percent=limit))
     if country is not None:
         rule = replace(rule, calendar=Calendar(country, rule.calendar.declared))
-    verdicts = replay_unattended(readings, rule)
-    lines = [_HEADER, *map(_cells, verdicts)]
-    if format == Format.CSV:
-        print("\n".join(",".join(line) for line in lines))
-        print(_summary(verdicts), file=sys.stderr)
-        return
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for day, *numbers, status in lines:
-        print(day.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), status, sep="  ")
-    print(f"\n{_summary(verdicts)}")
+    verdicts = replay_without_releases(observations, rule)
+    rows = [_cells(verdict) for verdict in verdicts]
+    if format is Format.TABLE:
+        print(text_table(_HEADER, rows, (False, True, True, True, False)), end="\n\n")
+    else:
+        write_rows(_HEADER, ([cell or None for cell in row] for row in rows), format)
+    print(_summary(verdicts), file=sys.stdout if format is Format.TABLE else sys.stderr)
 
 
 def _is_file(name: str) -> bool:
@@ -76,7 +73,7 @@ def _is_file(name: str) -> bool:
     return path.exists() or path.is_absolute() or path.suffix.lower() in (".csv", ".txt", ".xlsx")
 
 
-def _cells(verdict: "Verdict") -> tuple[str, ...]:
+def _cells(verdict: "VolumeVerdict") -> tuple[str, ...]:
     return (
         verdict.day.isoformat(),
         f"{verdict.observed:.15g}",
@@ -86,13 +83,13 @@ def _cells(verdict: "Verdict") -> tuple[str, ...]:
     )
 
 
-def _summary(verdicts: Sequence["Verdict"]) -> str:
-    from lavoro_lake.quality.volume import Status
+def _summary(verdicts: Sequence["VolumeVerdict"]) -> str:
+    from lavoro_lake.quality.volume import VolumeStatus
 
     counts = Counter(verdict.status for verdict in verdicts)
-    alerts = counts[Status.DROP] + counts[Status.SPIKE]
+    alerts = counts[VolumeStatus.DROP] + counts[VolumeStatus.SPIKE]
     return (
         f"Alerts: {alerts} of {len(verdicts)} days ({alerts / len(verdicts):.1%}). "
-        + ", ".join(f"{status} {counts[status]}" for status in Status)
+        + ", ".join(f"{status} {counts[status]}" for status in VolumeStatus)
         + "."
     )

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lavoro_lake.cli.lake import open_lake
-from lavoro_lake.cli.loading import load
+from lavoro_lake.cli.run import load
 
 
 def close(
@@ -15,8 +15,8 @@ def close(
     ] = None,
 ) -> None:
     """Freeze a month into fato_faturamento_historico, for good."""
-    from lavoro_lake.pipeline.closing import close_month, days_of, frozen_tables
-    from lavoro_lake.pipeline.lake import Run
+    from lavoro_lake.lake import Run
+    from lavoro_lake.operations.month_close.command import close_month, days_of, frozen_tables
 
     lake = open_lake()
     print("\n".join(close_month(Run(lake, "close"), month, company)))

@@ -1,4 +1,4 @@
-"""Hands a drafted table to its author, for `lavoro profile` and `lavoro schema`."""
+"""Prints a drafted table, for `lavoro profile` and `lavoro schema`."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated
@@ -8,14 +8,17 @@ import typer
 from lavoro_lake.cli.lake import has_lake
 
 if TYPE_CHECKING:
-    from lavoro_lake.quality.drafting import Draft
+    from lavoro_lake.operations.profile.draft import TableDraft
 
 Name = Annotated[str | None, typer.Option(help="With --declare, the new table's name.")]
 System = Annotated[str, typer.Option(help="With --declare, the system that it belongs to.")]
 
 
-def hand_over(draft: "Draft") -> None:
-    """Print the declaration. Its template goes in the lake, where it is idle until then."""
+def print_draft(draft: "TableDraft") -> None:
+    """Print the declaration, and write its template in the lake.
+
+    The template has no effect until the user saves the declaration.
+    """
     from lavoro_lake.catalog.home import home_path
 
     print(draft.declaration(), end="")
@@ -23,7 +26,7 @@ def hand_over(draft: "Draft") -> None:
     if home and not (home / draft.template_file).exists():
         (home / draft.template_file).parent.mkdir(parents=True, exist_ok=True)
         (home / draft.template_file).write_text(draft.template(), encoding="utf-8")
-        print(f"Wrote its template, {home / draft.template_file}.", file=sys.stderr)
+        print(f"Wrote the table's template, {home / draft.template_file}.", file=sys.stderr)
     elif not home or (home / draft.template_file).read_bytes() != draft.template().encode():
         print(f"Its template, for {draft.template_file}:\n\n{draft.template()}", file=sys.stderr)
     print(

@@ -8,7 +8,6 @@ import typer
 
 from lavoro_lake.cli.arguments import days_between
 from lavoro_lake.cli.lake import open_lake
-from lavoro_lake.model.days import describe
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.phrases import counted
@@ -37,27 +36,25 @@ def export(
     ] = None,
 ) -> None:
     """Write gold to Excel, Parquet or a DuckDB file, with the state of each day."""
-    from lavoro_lake.pipeline.export.exporter import export_tables
-    from lavoro_lake.pipeline.export.publication import MEANINGS, doubts
-    from lavoro_lake.pipeline.export.spool import Request
+    from lavoro_lake.operations.export.command import export_tables
+    from lavoro_lake.operations.export.publication import warnings
+    from lavoro_lake.operations.export.spool import ExportRequest
 
     lake = open_lake()
     if last:
         days_between(last, None, lake.settings)
     days = days_between(first or str(lake.settings.start_date), last, lake.settings)
-    request = Request(_gold(lake.catalog, names), days[0], days[-1] if last else None)
+    request = ExportRequest(_gold(lake.catalog, names), days[0], days[-1] if last else None)
     done = export_tables(lake, request, out)
     for each in done.tables:
         rows = counted(each.rows, "row")
         print(f"{each.table.id}: {rows if each.file else 'never loaded, so left out'}")
     for file in done.files:
         print(f"Wrote {file}")
-    standings = [standing for each in done.tables for standing in each.standings]
-    for table, state, doubtful in doubts(standings):
-        print(f"Warning: {table} {describe(doubtful)}: {MEANINGS[state][0]}.", file=sys.stderr)
-    for warning in done.warnings:
+    statuses = [status for each in done.tables for status in each.statuses]
+    for warning in (*warnings(statuses), *done.warnings):
         print(f"Warning: {warning}", file=sys.stderr)
-    if any(standing.is_fault for standing in standings):
+    if any(status.needs_action for status in statuses):
         print("`lavoro status` gives the next steps.", file=sys.stderr)
         raise typer.Exit(1)
 

@@ -1,18 +1,27 @@
-"""`lavoro init`, `lavoro dev` and `lavoro demo`."""
+"""`lavoro init`: starts a new lake."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lavoro_lake.cli.arguments import parse_day
-from lavoro_lake.cli.loading import load
 from lavoro_lake.model.errors import UsageError
 
 if TYPE_CHECKING:
     from lavoro_lake.catalog.graph import Catalog
 
-Port = Annotated[int, typer.Option(min=1, max=65535, help="The UI's port, on 127.0.0.1.")]
+_IGNORED = """\
+# Data, secrets and working files. lake.yaml, lake.format, tables/, sql/ and schemas/ belong in git.
+/bronze/
+/cache/
+/dagster/
+/entrada/
+/locks/
+/relatorios/
+/lake.duckdb*
+.env
+__pycache__/
+"""
 
 
 def init(
@@ -24,7 +33,7 @@ def init(
     from lavoro_lake.catalog.formats import stamp
     from lavoro_lake.catalog.graph import Catalog
     from lavoro_lake.catalog.home import SETTINGS_FILE, home_path, open_home, starter_settings
-    from lavoro_lake.sources.places import open_place
+    from lavoro_lake.storage.places import open_place
 
     path = home_path()
     settings = starter_settings(parse_day(start_date) if start_date else None)
@@ -34,57 +43,16 @@ def init(
         (path / folder).mkdir(parents=True, exist_ok=True)
     stamp(open_place(str(path)))
     (path / SETTINGS_FILE).write_text(settings, encoding="utf-8")
-    _make_drop_folders(Catalog(open_home(path)))
+    with (path / ".gitignore").open("a", encoding="utf-8") as ignored:
+        ignored.write("\n" * bool(ignored.tell()) + _IGNORED)
+    make_drop_folders(Catalog(open_home(path)))
     print(f"Started a lake in {path}. List its companies in {SETTINGS_FILE}, then `lavoro dev`.")
 
 
-def dev(port: Port = 3000) -> None:
-    """Serve the Dagster UI on the lake, with its schedule and sensors."""
-    from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.catalog.home import open_home
-
-    _serve(Catalog(open_home()), port, browse=False)
-
-
-def demo(
-    days: Annotated[int, typer.Option(min=1, max=3660, help="How many days, to yesterday.")] = 35,
-    ui: Annotated[bool, typer.Option(help="Open the Dagster UI afterwards.")] = True,
-    port: Port = 3000,
-) -> None:
-    """Fill a demo lake with invented companies, and open the UI. It never touches a real lake."""
-    from lavoro_lake.catalog.graph import Catalog
-    from lavoro_lake.catalog.home import home_path, open_home
-    from lavoro_lake.demo.incidents import cancel_an_invoice
-    from lavoro_lake.demo.lake import write_demo
-    from lavoro_lake.orchestration.serving import require_free
-
-    if ui:
-        require_free(port)
-    print(f"Inventing {days} days of business in {home_path()}.", file=sys.stderr)
-    invented = write_demo(home_path(), days)
-    catalog = Catalog(open_home())
-    if not load(catalog, list(catalog.tables.values()), invented.days, expected=invented.cut_day):
-        raise typer.Exit(1)
-    cancel_an_invoice(home_path())
-    print("The demo is loaded, with the incidents of the README's tour.", file=sys.stderr)
-    if ui:
-        _serve(catalog, port, browse=True)
-
-
-def _serve(catalog: "Catalog", port: int, *, browse: bool) -> None:
-    from lavoro_lake.orchestration.launching import open_instance
-    from lavoro_lake.orchestration.serving import serve
-
-    _make_drop_folders(catalog)
-    open_instance(catalog).dispose()
-    raise typer.Exit(1 if serve(catalog.home, port, browse=browse) else 0)
-
-
-def _make_drop_folders(catalog: "Catalog") -> None:
-    from lavoro_lake.model.sources import SourceFiles
-    from lavoro_lake.pipeline.lake import Lake
+def make_drop_folders(catalog: "Catalog") -> None:
+    from lavoro_lake.lake import Lake
 
     drop = Lake(catalog).drop_folder
     for table in catalog.tables.values():
-        if drop.is_local and isinstance(table.declaration, SourceFiles):
+        if drop.is_local and table.declaration.reads_files:
             drop.filesystem.makedirs((drop / table.id.name).root, exist_ok=True)

@@ -1,4 +1,4 @@
-"""What Ctrl-C and SIGTERM do to a command."""
+"""Ends a command cleanly on Ctrl-C or SIGTERM."""
 
 import os
 import signal
@@ -10,14 +10,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-_SAID = "Interrupted. Every day is whole, old or new. Run the command again to finish it."
-# For the command to tidy up. A driver that waits for its database never hears the signal.
+_MESSAGE = "Interrupted. Every day is whole, old or new. Run the command again to finish it."
+# How long the command has to clean up. A driver that is waiting for its database never sees the
+# signal, so the process is ended after this time.
 _GRACE_SECONDS = 5
 
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """End the process on either signal, with one line and the status 128 plus its number."""
+    """On either signal, print one line and exit with 128 plus the signal's number."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -26,7 +27,7 @@ def interruptible() -> Iterator[None]:
     def stop(number: int, _: object) -> None:
         received.append(number)
         if len(received) > 1:
-            _leave(number)
+            _exit_now(number)
         raise KeyboardInterrupt
 
     def watch() -> None:
@@ -35,29 +36,30 @@ def interruptible() -> Iterator[None]:
                 # `lavoro dev` and `serve` set handlers of their own, and wait for their server.
                 if signal.getsignal(heard[0]) is stop:
                     time.sleep(_GRACE_SECONDS)
-                    _leave(heard[0])
+                    _exit_now(heard[0])
 
     reading, writing = socket.socketpair()
     writing.setblocking(False)
     threading.Thread(target=watch, daemon=True).start()
     wakeup = signal.set_wakeup_fd(writing.fileno())
-    # A background job ignores Ctrl-C, which is meant for the one in front.
-    heeded = [n for n in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(n) != signal.SIG_IGN]
-    handlers = {number: signal.signal(number, stop) for number in heeded}
+    # A background job ignores Ctrl-C, which is meant for the foreground job.
+    handled = [n for n in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(n) != signal.SIG_IGN]
+    handlers = {number: signal.signal(number, stop) for number in handled}
     try:
         yield
     finally:
-        # Whatever is being raised: a library may have turned the interrupt into its own error.
+        # Exit whatever the exception is: a library may have turned the interrupt into its own
+        # error.
         if received:
-            _leave(received[0])
+            _exit_now(received[0])
         for number, handler in handlers.items():
             signal.signal(number, handler)
         signal.set_wakeup_fd(wakeup)
         writing.close()
 
 
-def _leave(number: int) -> NoReturn:
-    """Do not wait for threads at work. Nothing they write counts before it is whole."""
+def _exit_now(number: int) -> NoReturn:
+    """Exit without waiting for other threads. An unfinished write never counts as done."""
     with suppress(OSError, RuntimeError):
-        print(_SAID, file=sys.stderr, flush=True)
+        print(_MESSAGE, file=sys.stderr, flush=True)
     os._exit(128 + number)

@@ -1,15 +1,15 @@
-"""The lake that a command works on."""
+"""Opens the lake that a command works on."""
 
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lavoro_lake.pipeline.lake import Lake
+    from lavoro_lake.lake import Lake
 
 
 def open_lake() -> "Lake":
     from lavoro_lake.catalog.graph import Catalog
     from lavoro_lake.catalog.home import open_home
-    from lavoro_lake.pipeline.lake import Lake
+    from lavoro_lake.lake import Lake
 
     return Lake(Catalog(open_home()))
 

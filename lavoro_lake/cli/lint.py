@@ -1,14 +1,16 @@
-"""`lavoro lint`."""
+"""`lavoro lint`: checks the lake against its conventions."""
 
 import os
 import sys
 import tempfile
+from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lavoro_lake.cli.lake import has_lake
+from lavoro_lake.cli.output import Format, FormatOption, write_rows
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.phrases import counted
 
@@ -20,15 +22,16 @@ def lint(
     shipped: Annotated[bool, typer.Option("--shipped", help=_SHIPPED)] = False,
     data: Annotated[bool, typer.Option(help="Also read the stored values.")] = True,
     ignore: Annotated[list[str] | None, typer.Option(metavar="RULE[:COLUMN]", help=_IGNORE)] = None,
+    format: FormatOption = Format.TABLE,
 ) -> None:
     """Check names, ids, letter case and descriptions against the conventions."""
     from lavoro_lake.catalog.graph import Catalog
     from lavoro_lake.catalog.home import open_home
-    from lavoro_lake.monitoring.lint import declared_findings
-    from lavoro_lake.monitoring.lint.finding import Convention
-    from lavoro_lake.monitoring.lint.shipped import shipped_catalog
-    from lavoro_lake.monitoring.lint.stored import stored_findings
-    from lavoro_lake.pipeline.lake import Lake
+    from lavoro_lake.lake import Lake
+    from lavoro_lake.operations.lint.declared import declared_findings
+    from lavoro_lake.operations.lint.finding import Convention
+    from lavoro_lake.operations.lint.shipped import shipped_catalog
+    from lavoro_lake.operations.lint.stored import stored_findings
 
     ignored = set(ignore or ())
     if unknown := {rule.partition(":")[0] for rule in ignored} - set(Convention):
@@ -44,10 +47,12 @@ def lint(
         checked += f", and the rows of the {loaded} that are loaded"
     kept = [f for f in found if ignored.isdisjoint({f.convention, f"{f.convention}:{f.column}"})]
     findings = list(dict.fromkeys(kept))
-    for finding in findings:
-        print(finding)
     count = counted(len(findings), "finding") if findings else "No findings"
-    print(f"{count} in {checked}.")
+    if format is Format.TABLE:
+        print(*findings, f"{count} in {checked}.", sep="\n")
+    else:
+        names = ("rule", "subject", "problem", "remedy", "column")
+        write_rows(names, map(astuple, findings), format)
     if findings:
-        print("docs/conventions.md explains each rule.", file=sys.stderr)
+        print("docs/declarations.md explains each rule.", file=sys.stderr)
         raise typer.Exit(1)

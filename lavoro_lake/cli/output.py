@@ -1,4 +1,4 @@
-"""Rows on standard output, as a table, CSV or JSON."""
+"""Prints rows on standard output, as a table, CSV or JSON."""
 
 import base64
 import csv
@@ -8,10 +8,12 @@ import sys
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.model.phrases import counted, printable
+from lavoro_lake.model.phrases import counted
 
 
 class Format(StrEnum):
@@ -20,30 +22,34 @@ class Format(StrEnum):
     JSON = "json"
 
 
+FormatOption = Annotated[Format, typer.Option(help="csv and json are for programs.")]
+
+
 def tolerate_any_text() -> None:
-    """Spell out what the terminal's encoding lacks, as standard error does, rather than fail."""
+    """Escape the characters that the terminal cannot encode, as standard error does."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def write_rows(names: Sequence[str], rows: Iterable[Sequence[Any]], format: Format) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper) and format is not Format.TABLE:
-        sys.stdout.reconfigure(encoding="utf-8")  # For programs, whatever the terminal's is.
+        sys.stdout.reconfigure(encoding="utf-8")  # Programs expect UTF-8 on any terminal.
     {Format.TABLE: _table, Format.CSV: _csv, Format.JSON: _json}[format](names, rows)
 
 
-def _table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    from tabulate import tabulate
+def table_of(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+    from lavoro_lake.model.text_table import text_table
 
-    found = list(rows)
     numeric = [
-        any(isinstance(r[n], int | float | Decimal) for r in found) for n in range(len(names))
+        any(isinstance(r[n], int | float | Decimal) for r in rows) for n in range(len(names))
     ]
-    cells = [
-        ["NULL" if value is None else printable(_text(value)) for value in row] for row in found
-    ]
-    align = ["right" if is_number else "left" for is_number in numeric] if found else None
-    print(tabulate(cells, names, disable_numparse=True, colalign=align))
+    cells = [["NULL" if value is None else _text(value) for value in row] for row in rows]
+    return text_table(names, cells, numeric)
+
+
+def _table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    found = list(rows)
+    print(table_of(names, found))
     print(counted(len(found), "row"), file=sys.stderr)
 
 

@@ -1,24 +1,20 @@
-"""`lavoro profile`."""
+"""`lavoro profile`: describes the columns of a table or a file."""
 
-from enum import StrEnum
+from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lavoro_lake.cli.arguments import Last, days_between
-from lavoro_lake.cli.drafts import Name, System, hand_over
+from lavoro_lake.cli.drafts import Name, System, print_draft
 from lavoro_lake.cli.lake import has_lake, open_lake
+from lavoro_lake.cli.output import Format, FormatOption, write_rows
 from lavoro_lake.model.errors import UsageError
 
 _Setting = Annotated[str | None, typer.Option(help="A file setting; see docs/files.md.")]
 
 _FILE_SUFFIXES = {".csv", ".txt", ".tsv", ".xlsx", ".xls", ".json", ".jsonl", ".parquet"}
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
 
 
 def profile(
@@ -37,12 +33,14 @@ def profile(
     separator: _Setting = None,
     encoding: _Setting = None,
     sheet: _Setting = None,
-    format: Annotated[Format, typer.Option(help="How to print the profile.")] = Format.TABLE,
+    format: FormatOption = Format.TABLE,
 ) -> None:
     """Show each column's nulls, distinct values, range and type, with personal data masked."""
     from lavoro_lake.catalog.targets import one_table
-    from lavoro_lake.pipeline.profiles import file_request, profile_file, profile_table
-    from lavoro_lake.quality import drafting, profile_text
+    from lavoro_lake.operations.profile.columns import ColumnProfile
+    from lavoro_lake.operations.profile.command import file_request, profile_file, profile_table
+    from lavoro_lake.operations.profile.draft import TableDraft, fields_of_profile, name_for
+    from lavoro_lake.operations.profile.text import as_json, as_table, render_within_limits
 
     path, wanted = Path(what), columns.replace(",", " ").split()
     if not path.is_file():
@@ -60,9 +58,13 @@ def profile(
         request = file_request(catalog, path, given, table, is_new=declare)
         found = profile_file(request, wanted)
         if declare:
-            name = name or drafting.name_for(path.stem)
-            fields = drafting.fields_of_profile(found)
-            hand_over(drafting.Draft(system, name, fields, request.format))
+            name = name or name_for(path.stem)
+            print_draft(TableDraft(system, name, fields_of_profile(found), request.format))
             return
-    render = profile_text.as_json if format is Format.JSON else profile_text.as_table
-    print(profile_text.within_caps(found, render))
+    if format is Format.CSV:
+        names = [field.name for field in fields(ColumnProfile)]
+        rows = ([*values, ", ".join(examples)] for *values, examples in map(astuple, found.columns))
+        write_rows(names, rows, format)
+        return
+    render = as_json if format is Format.JSON else as_table
+    print(render_within_limits(found, render))

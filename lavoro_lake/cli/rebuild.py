@@ -1,16 +1,12 @@
-"""`lavoro rebuild`."""
+"""`lavoro rebuild`: restores the warehouse from the bronze folder."""
 
-import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from lavoro_lake.cli.arguments import Verbose
 from lavoro_lake.cli.lake import open_lake
 from lavoro_lake.model.phrases import counted
-
-if TYPE_CHECKING:
-    from lavoro_lake.records.attempt import Attempt
 
 
 def rebuild(
@@ -21,28 +17,24 @@ def rebuild(
             help="Also drop and build again the tables whose new contract was refused.",
         ),
     ] = False,
+    verbose: Verbose = False,
 ) -> None:
     """Restore a lost warehouse from the bronze folder, with its holds and closed months."""
-    from lavoro_lake.orchestration.launching import launch_job
-    from lavoro_lake.orchestration.rebuilding import REBUILD_JOB, REBUILD_OP, RebuildConfig
-    from lavoro_lake.pipeline.rebuilding import tables_to_discard
-    from lavoro_lake.pipeline.summary import summarise
+    from lavoro_lake.cli.progress import RunPrinter
+    from lavoro_lake.operations.rebuild.command import tables_to_discard
+    from lavoro_lake.orchestration.jobs.rebuild import REBUILD_JOB, REBUILD_OP, RebuildConfig
+    from lavoro_lake.orchestration.runtime.launch import launch_job
 
     lake = open_lake()
-    # Checked here too, so that a mistake is told at once and leaves no failed run behind.
+    # The job checks this too. Checking first reports a mistake at once, with no failed run.
     tables_to_discard(lake, accepted=accept_changes)
 
-    built = set()
-
-    def report(attempts: Sequence["Attempt"]) -> None:
-        built.add(attempts[0].table)
-        print(*summarise(attempts), sep="\n", file=sys.stderr)
-
+    progress = RunPrinter(lake.catalog, verbose=verbose)
     config = RebuildConfig(accept_changes=accept_changes)
-    if failure := launch_job(lake.catalog, REBUILD_JOB, {REBUILD_OP: config}, report):
-        print(f"Not everything is as it was:\n{failure}", file=sys.stderr)
-        print("`lavoro status` gives the next steps.", file=sys.stderr)
+    failure = launch_job(lake.catalog, REBUILD_JOB, {REBUILD_OP: config}, progress)
+    progress.finish(failure and f"Some days could not be restored:\n{failure}")
+    if failure:
         raise typer.Exit(1)
-    if built:
-        tables = counted(len(built), "table")
+    if progress.attempts:
+        tables = counted(len(progress.attempts), "table")
         print(f"Rebuilt {tables}. `lavoro status` lists whatever is held or behind.")

@@ -1,8 +1,10 @@
-"""`lavoro reconcile`."""
+"""`lavoro reconcile`: compares the sources with the lake."""
 
 import sys
 from datetime import datetime
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated
 from zoneinfo import ZoneInfo
 
@@ -10,21 +12,24 @@ import typer
 
 from lavoro_lake.cli.arguments import First, Last, Names, days_between, tables_named
 from lavoro_lake.cli.lake import open_lake
-from lavoro_lake.cli.output import Format, write_rows
+from lavoro_lake.cli.output import Format, FormatOption, table_of, write_rows
 from lavoro_lake.model.days import describe
 
 if TYPE_CHECKING:
-    from lavoro_lake.pipeline.lake import Lake
-    from lavoro_lake.pipeline.source_check import Outcome
-    from lavoro_lake.records.differences import Difference
+    from lavoro_lake.lake import Lake
+    from lavoro_lake.operations.reconcile.source_check import Outcome
+    from lavoro_lake.records.ctl.differences import Difference
 
 _COLUMNS = (
     *("tabela", "data", "filial", "tipo", "linhas_origem", "linhas_lake", "linhas_faltantes"),
     *("valor_origem", "valor_lake", "valor_faltante", "linhas_alteradas", "valor_alterado"),
     *("colunas", "chegada_de", "chegada_ate", "chegada_segundo", "recarregada_em", "situacao"),
 )
-# What a terminal has no room for, and can be told from the rest.
-_ONLY_IN_FILES = ("linhas_origem", "linhas_lake", "valor_origem", "valor_lake", "recarregada_em")
+# The terminal gets those of these that are not all zero. --verbose and files get every column.
+_MAIN_COLUMNS = (
+    *("data", "filial", "tipo", "linhas_faltantes", "valor_faltante", "linhas_alteradas"),
+    *("valor_alterado", "situacao"),
+)
 
 
 def reconcile(
@@ -34,20 +39,26 @@ def reconcile(
     repair: Annotated[
         bool, typer.Option("--repair", help="Reload the days that differ, through to gold.")
     ] = False,
-    format: Annotated[Format, typer.Option(help="How to write the rows.")] = Format.TABLE,
+    format: FormatOption = Format.TABLE,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show every column.")] = False,
 ) -> None:
     """Compare the sources with the lake, by day and branch. Also lists what was repaired before."""
-    from lavoro_lake.cli.loading import load
-    from lavoro_lake.pipeline.review import review
+    from lavoro_lake.cli.run import load
+    from lavoro_lake.operations.reconcile.command import review
 
     lake = open_lake()
     days = days_between(first, last, lake.settings)
-    loader = partial(load, lake.catalog) if repair else None
+    loader = partial(load, lake.catalog, verbose=verbose) if repair else None
     done = review(lake, tables_named(lake.catalog, names), days, loader)
     rows = [_row(lake, *each) for each in done.differences]
-    shown = [c for c in _COLUMNS if format is not Format.TABLE or c not in _ONLY_IN_FILES]
-    if rows or format is not Format.TABLE:
-        write_rows(shown, [[row[column] for column in shown] for row in rows], format)
+    if format is not Format.TABLE or (verbose and rows):
+        write_rows(_COLUMNS, (list(row.values()) for row in rows), format)
+    else:
+        for table, group in groupby(rows, itemgetter("tabela")):
+            own = list(group)
+            filled = [column for column in _MAIN_COLUMNS if any(row[column] for row in own)]
+            cells = [[row[column] for column in filled] for row in own]
+            print(table, table_of(filled, cells), sep="\n", end="\n\n")
     problems = [
         *(text for each in done.outcomes for text in (each.notice, *each.faults) if text),
         *(_summary(outcome, repair) for outcome in done.outcomes if outcome.differences),

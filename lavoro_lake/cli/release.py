@@ -1,24 +1,24 @@
-"""`lavoro release`."""
+"""`lavoro release`: accepts a held or flagged day."""
 
 import getpass
 import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from lavoro_lake.cli.arguments import Last, days_between
+from lavoro_lake.cli.arguments import Last, Verbose, complete_name, days_between
 from lavoro_lake.cli.lake import open_lake
-from lavoro_lake.model.days import describe
 from lavoro_lake.model.errors import UsageError
-
-if TYPE_CHECKING:
-    from lavoro_lake.records.attempt import Attempt
 
 
 def release(
     table: Annotated[
-        str, typer.Argument(metavar="TABLE", help="The held table, or one that waits for it.")
+        str,
+        typer.Argument(
+            metavar="TABLE",
+            help="The held table, or one that waits for it.",
+            autocompletion=complete_name,
+        ),
     ],
     day: Annotated[str, typer.Argument(metavar="DAY", help="The first day, as YYYY-MM-DD.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the figures are right.")],
@@ -27,33 +27,31 @@ def release(
         bool, typer.Option("--new-normal", help="Judge later days by this level.")
     ] = False,
     by: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Who vouches. By default, your login.")
+        str | None, typer.Option(metavar="NAME", help="Who approves. By default, your login.")
     ] = None,
+    verbose: Verbose = False,
 ) -> None:
     """Publish a held day and what depends on it, or accept a flagged one."""
-    from lavoro_lake.orchestration.launching import launch_job
-    from lavoro_lake.orchestration.releasing import RELEASE_JOB, RELEASE_OP, ReleaseConfig
-    from lavoro_lake.pipeline.releasing import plan_releases
-    from lavoro_lake.pipeline.summary import summarise
+    from lavoro_lake.cli.progress import RunPrinter
+    from lavoro_lake.operations.release.command import describe_releases, plan_releases
+    from lavoro_lake.orchestration.jobs.release import ReleaseConfig
+    from lavoro_lake.orchestration.names import RELEASE_JOB, RELEASE_OP
+    from lavoro_lake.orchestration.runtime.launch import launch_job
 
     lake = open_lake()
     days = days_between(day, last, lake.settings)
     by = by or _login()
-    # Planned here too, so that a mistake is told at once and leaves no failed run behind.
+    # The job plans this too. Planning first reports a mistake at once, with no failed run.
     plan = plan_releases(lake, table, days, by=by, reason=reason, new_normal=new_normal)
-    for held, releases in plan.items():
-        verb = "Already released:" if all(each.run_id for each in releases) else "Releasing"
-        print(f"{verb} {held.id} {describe({each.day for each in releases})}.", file=sys.stderr)
-
-    def report(attempts: Sequence["Attempt"]) -> None:
-        print(*summarise(attempts), sep="\n", file=sys.stderr)
+    print(*describe_releases(plan), sep="\n", file=sys.stderr)
 
     config = ReleaseConfig(
         table=table, day=str(days[0]), to=str(days[-1]), by=by, reason=reason, new_normal=new_normal
     )
-    if failure := launch_job(lake.catalog, RELEASE_JOB, {RELEASE_OP: config}, report):
-        print(f"Not everything was published:\n{failure}", file=sys.stderr)
-        print("`lavoro status` gives the next steps.", file=sys.stderr)
+    progress = RunPrinter(lake.catalog, verbose=verbose)
+    failure = launch_job(lake.catalog, RELEASE_JOB, {RELEASE_OP: config}, progress)
+    progress.finish(failure and f"Some days could not be published:\n{failure}")
+    if failure:
         raise typer.Exit(1)
 
 

@@ -31,4 +31,4 @@ def report(
     from lavoro_lake.monitoring.health.page import write_page
 
     facts = write_page(lake, out, window, judged)
-    print(f"Wrote {out}. The numbers of {facts.day} {_ANSWERS[facts.verdict.answer.name]}.")
+    print(f"Wrote {out}. The numbers of {facts.day} {_ANSWERS[facts.summary.answer.name]}.")

@@ -1,4 +1,4 @@
-"""`lavoro retain`."""
+"""`lavoro retain`: summarises old records."""
 
 from typing import Annotated
 
@@ -8,16 +8,21 @@ from lavoro_lake.cli.lake import open_lake
 
 
 def retain(
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what is due.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Change nothing; only report.")
+    ] = False,
 ) -> None:
-    """Sum up old attempts by hour or day, and say how much room the lake's records take."""
-    from lavoro_lake.monitoring import retention
-    from lavoro_lake.monitoring.footprint import footprint
+    """Summarise old attempts by hour or day, and show how much storage the lake's records use."""
+    from lavoro_lake.operations.retention import command
+    from lavoro_lake.operations.retention.storage_share import footprint
+    from lavoro_lake.status.compaction import compact
 
     lake = open_lake()
     ages = lake.settings.telemetry
-    retired = retention.retain(lake, dry_run=dry_run)
-    print("Due, and left as they are:" if dry_run else "Done:")
+    retired = command.retain(lake, dry_run=dry_run)
+    if not dry_run:
+        compact(lake)
+    print("Dry run. Without --dry-run this would be done:" if dry_run else "Done:")
     print(
         f"  superseded attempts over {ages.detail_days} days old, to totals: {retired.attempts:,}"
     )

@@ -1,11 +1,11 @@
-"""`lavoro serve`."""
+"""`lavoro serve`: runs the UI or the daemon as a service."""
 
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from lavoro_lake.cli.starting import Port
+from lavoro_lake.cli.arguments import Port
 from lavoro_lake.model.errors import UsageError
 
 
@@ -24,8 +24,8 @@ def serve(
     """Run the UI or the daemon alone, as a service in production."""
     from lavoro_lake.catalog.graph import Catalog
     from lavoro_lake.catalog.home import open_home
-    from lavoro_lake.orchestration.launching import open_instance
-    from lavoro_lake.orchestration.serving import serve_daemon, serve_ui
+    from lavoro_lake.orchestration.runtime.launch import open_instance
+    from lavoro_lake.orchestration.runtime.serve import serve_daemon, serve_ui
 
     if read_only and service is Service.DAEMON:
         raise UsageError("The daemon starts runs, so it cannot be read-only. Drop --read-only.")

@@ -1,4 +1,4 @@
-"""`lavoro sql`."""
+"""`lavoro sql`: runs a read-only query."""
 
 import itertools
 import sys
@@ -6,19 +6,20 @@ from typing import Annotated
 
 import typer
 
-from lavoro_lake.cli.output import Format, write_rows
+from lavoro_lake.cli.output import Format, FormatOption, write_rows
 
 
 def sql(
     query: Annotated[str, typer.Argument(help="One query, in BigQuery's dialect.")],
-    format: Annotated[Format, typer.Option(help="How to print the rows.")] = Format.TABLE,
+    format: FormatOption = Format.TABLE,
 ) -> None:
     """Run a read-only query on the warehouse."""
     from lavoro_lake.catalog.home import open_home
-    from lavoro_lake.pipeline.warehouses import open_warehouse
+    from lavoro_lake.catalog.warehouses import open_warehouse
 
     with open_warehouse(open_home()).reader() as session:
-        # Fetched whole, so that a pager waiting on the output does not hold up the pipeline.
+        # Fetch all rows first, so that a pager that waits on the output does not block the
+        # pipeline.
         batches = list(session.stream(query))
     for warning in sorted(session.warnings):
         print(f"Warning: {warning}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""What a company did, in no ERP's terms, and the totals that a correct lake must reach."""
+"""A company's activity, independent of any ERP, and the totals that a correct lake must show."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -43,7 +43,7 @@ class Account:
     code: str
     name: str
     is_debit: bool
-    parent: str | None = None  # An account with none only groups others.
+    parent: str | None = None  # An account with no parent only groups others.
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Invoice:
     customer: Partner
     seller: Seller
     items: tuple[Item, ...]
-    # Only sales and returns are revenue. The others are the dirt that every ERP holds.
+    # Only sales and returns are revenue. Every ERP also holds the others, which must be filtered.
     kind: Literal["sale", "return", "cancelled", "transfer"] = "sale"
     returned: "Invoice | None" = None
 
@@ -71,7 +71,7 @@ class Invoice:
 @dataclass(frozen=True)
 class PurchaseOrder:
     number: int
-    day: date  # It may precede the lake, and is then still open.
+    day: date  # An order from before the lake's first day is still open.
     branch: int
     supplier: Partner
     item: Item
@@ -80,7 +80,7 @@ class PurchaseOrder:
 
 
 @dataclass(frozen=True)
-class Stock:
+class StockPosition:
     branch: int
     product: Product
     quantity: int
@@ -88,9 +88,9 @@ class Stock:
 
 
 @dataclass(frozen=True)
-class Entry:
+class JournalEntry:
     number: int
-    day: date  # It may precede the lake, and then makes an opening balance.
+    day: date  # An entry from before the lake's first day makes an opening balance.
     debit: Account
     credit: Account
     amount: Decimal
@@ -107,8 +107,8 @@ class Business:
     accounts: list[Account]
     invoices: list[Invoice] = field(default_factory=list)
     purchase_orders: list[PurchaseOrder] = field(default_factory=list)
-    stock: list[Stock] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
+    stock: list[StockPosition] = field(default_factory=list)
+    entries: list[JournalEntry] = field(default_factory=list)
 
     def revenue(self) -> dict[date, Decimal]:
         signs = {"sale": 1, "return": -1}
@@ -125,7 +125,7 @@ class Business:
         return sum((position.amount for position in self.stock), Decimal(0))
 
     def balances(self) -> dict[str, Decimal]:
-        """Give each account's closing balance, debits positive."""
+        """Return each account's closing balance, debits positive."""
         sides = (((e.debit.code, e.amount), (e.credit.code, -e.amount)) for e in self.entries)
         return _sums(side for both in sides for side in both)
 

@@ -1,4 +1,4 @@
-"""A business as exported files. HPro's layout is not public, so the headings are invented too."""
+"""Writes a business as exported files. HPro's layout is not public, so the headings are made up."""
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence

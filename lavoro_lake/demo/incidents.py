@@ -1,4 +1,4 @@
-"""Three things that go wrong in the demo, so that a newcomer sees each caught and mended."""
+"""Three things that go wrong in the demo, so that a newcomer sees each one caught and fixed."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -9,18 +9,18 @@ from pathlib import Path
 from lavoro_lake.model.calendar import Calendar
 
 _ORDERS = "entrada/exemplo_arquivo_pedidos/pedidos_{}.csv"
-_HISTORY_DAYS = 15  # With less, the volume rule has no reference.
+_HISTORY_DAYS = 15  # With fewer days, the volume rule has no reference.
 
 
 def day_to_cut(days: Sequence[date]) -> date | None:
-    """Choose the latest ordinary working day: on a first holiday, a loss cannot be told apart."""
+    """Choose the latest ordinary working day. On a first holiday, a loss would look normal."""
     calendar = Calendar()
     ordinary = [d for d in days[_HISTORY_DAYS:] if d.weekday() < 5 and not calendar.occasion(d)]
     return ordinary[-1] if ordinary else None
 
 
 def cut_orders(home: Path, day: date) -> None:
-    """Lose 40% of a day's orders, with nothing wrong in those that remain."""
+    """Remove 40% of a day's orders. The remaining rows are all valid."""
     file = home / _ORDERS.format(day)
     lines = file.read_bytes().splitlines(keepends=True)
     file.write_bytes(b"".join(lines[: len(lines) * 6 // 10]))
@@ -33,7 +33,7 @@ def rename_a_column(home: Path, day: date) -> None:
 
 
 def cancel_an_invoice(home: Path) -> None:
-    """Cancel Desempar's first sale after it was loaded. Protheus only flips a mark."""
+    """Cancel Desempar's first sale after it was loaded. Protheus only sets a deleted flag."""
     with closing(sqlite3.connect(home / "erp/desempar.db")) as database, database:
         for table, column in (("SF2010", "F2_DOC"), ("SD2010", "D2_DOC")):
             database.execute(f"UPDATE {table} SET D_E_L_E_T_ = '*' WHERE {column} = '000000001'")

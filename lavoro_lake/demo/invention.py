@@ -1,4 +1,4 @@
-"""Invents a company's business. The same name and days always give the same one."""
+"""Generates a company's business. The same name and days always give the same result."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -10,14 +10,14 @@ from stdnum.br import cnpj
 from lavoro_lake.demo.business import (
     Account,
     Business,
-    Entry,
     Invoice,
     Item,
+    JournalEntry,
     Partner,
     Product,
     PurchaseOrder,
     Seller,
-    Stock,
+    StockPosition,
 )
 
 _BRANCHES = (1, 2, 3)
@@ -45,7 +45,7 @@ _ACCOUNTS = [
 
 
 def invent(company: str, days: Sequence[date], sisters: Sequence[str] = ()) -> Business:
-    """Invent the trade of `days`. `sisters` are other companies of the group, which buy too."""
+    """Generate the activity of `days`. `sisters` are companies of the group that are customers."""
     rng = random.Random(company)
     customers = [_farmer(number) for number in sorted(rng.sample(range(1, 121), 60))]
     customers += [
@@ -65,7 +65,7 @@ def invent(company: str, days: Sequence[date], sisters: Sequence[str] = ()) -> B
         accounts=_ACCOUNTS,
     )
     before = days[0] - timedelta(20)
-    business.entries.append(Entry(1, before, CASH, CAPITAL, Decimal("5000000.00")))
+    business.entries.append(JournalEntry(1, before, CASH, CAPITAL, Decimal("5000000.00")))
     business.purchase_orders.append(
         PurchaseOrder(1, before, 1, business.suppliers[0], _item(rng, 200), received=50)
     )
@@ -75,7 +75,7 @@ def invent(company: str, days: Sequence[date], sisters: Sequence[str] = ()) -> B
         for product in _PRODUCTS:
             quantity = rng.randint(50, 900)
             cost = _centavos(product.price * Decimal("0.8"))
-            business.stock.append(Stock(branch, product, quantity, quantity * cost))
+            business.stock.append(StockPosition(branch, product, quantity, quantity * cost))
     return business
 
 
@@ -95,7 +95,7 @@ def _trade(business: Business, day: date, rng: random.Random) -> None:
         amount = sum((item.amount for item in invoice.items), Decimal(0))
         if invoice.kind in ("sale", "return"):
             sides = (RECEIVABLES, SALES) if invoice.kind == "sale" else (SALES, RECEIVABLES)
-            business.entries.append(Entry(len(business.entries) + 1, day, *sides, amount))
+            business.entries.append(JournalEntry(len(business.entries) + 1, day, *sides, amount))
     for number in range(8 if day.weekday() < 5 else 0):
         item = _item(rng, rng.randint(100, 140))
         business.purchase_orders.append(
@@ -142,7 +142,7 @@ def _item(rng: random.Random, quantity: int, product: Product | None = None) -> 
 
 
 def _farmer(number: int) -> Partner:
-    """A number is the same farmer in every company that sells to them."""
+    """Make a customer. The same number gives the same farmer in every company."""
     digits = [int(digit) for digit in f"{random.Random(number).randrange(10**9):09}"]
     for _ in range(2):
         weighted = sum(digit * (len(digits) + 1 - place) for place, digit in enumerate(digits))

@@ -22,7 +22,7 @@ from lavoro_lake.demo.sapb1 import write_sapb1
 from lavoro_lake.model.days import ONE_DAY, day_of, now, span
 from lavoro_lake.model.errors import UsageError
 
-_MARK = ".demo.json"
+_MARKER_FILE = ".demo.json"
 _STATE = ["bronze", "dagster", "cache", "locks", "relatorios", "schemas", "erp", "entrada"]
 _COMPANIES = ("lavoro", "desempar", "futuragro", "nova_geracao", "qualicitrus")
 _SETTINGS = """\
@@ -73,7 +73,7 @@ environments:
 class Demo:
     days: Sequence[date]
     businesses: Mapping[str, Business]
-    order_revenue: Mapping[date, Decimal]  # As the files would be, without the incidents.
+    order_revenue: Mapping[date, Decimal]  # The files' revenue without the incidents.
     cut_day: date | None
 
 
@@ -101,13 +101,13 @@ def write_demo(home: Path, length: int) -> Demo:
         )
         (home / SETTINGS_FILE).write_text(settings, encoding="utf-8")
     finally:
-        (home / _MARK).write_text(json.dumps(_own_files(home)), encoding="utf-8")
+        (home / _MARKER_FILE).write_text(json.dumps(_own_files(home)), encoding="utf-8")
     return Demo(days, businesses, revenue, cut_day)
 
 
 def _clear(home: Path) -> None:
-    """Remove an earlier demo, but only if nothing in it has become somebody's work."""
-    mark = home / _MARK
+    """Remove an earlier demo, unless someone has added or edited files in it."""
+    mark = home / _MARKER_FILE
     if not home.exists() or not any(home.iterdir()):
         return
     written = json.loads(mark.read_bytes()) if mark.exists() else None
@@ -123,7 +123,7 @@ def _clear(home: Path) -> None:
 
 
 def _own_files(home: Path) -> dict[str, str]:
-    """Digest the files that a person would add to or edit."""
+    """Hash the files that a person might add or edit."""
     folders = [home / name for name in ("tables", "sql", "entrada", "erp")]
     files = [home / SETTINGS_FILE, *(file for folder in folders for file in folder.rglob("*"))]
     return {

@@ -1,4 +1,4 @@
-"""Order files, one a day, about 1% of their rows dirty."""
+"""Writes one file of orders for each day. About 1% of the rows are invalid."""
 
 import random
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from lavoro_lake.demo.invention import daily_count
 _HEADER = "pedido_id;data_pedido;uf;categoria;preco_unitario;quantidade;status"
 _UFS = ["PR", "MT", "GO", "SP", "MG", "RS"]
 _CATEGORIES = ["Sementes", "Defensivos", "Fertilizantes", "Nutrição", ""]
-_DIRT = [("uf", "Minas"), ("preco", "0"), ("preco", "n/d"), ("status", "cancelado")]
+_BAD_VALUES = [("uf", "Minas"), ("preco", "0"), ("preco", "n/d"), ("status", "cancelado")]
 
 
 def write_orders(folder: Path, days: Sequence[date], usual: int = 1200) -> dict[date, Decimal]:
@@ -34,7 +34,7 @@ def write_orders(folder: Path, days: Sequence[date], usual: int = 1200) -> dict[
             }
             luck = rng.random()
             if luck < 0.008:
-                row.update([rng.choice(_DIRT)])
+                row.update([rng.choice(_BAD_VALUES)])
             else:
                 centavos += price * quantity
             lines += [";".join(row.values())] * (2 if luck > 0.998 else 1)

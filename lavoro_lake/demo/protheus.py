@@ -1,4 +1,4 @@
-"""A business as Protheus keeps it: padded text, dates as text, floats, and deleted rows."""
+"""Writes a business as Protheus stores it: padded text, dates as text, floats, deleted rows."""
 
 from datetime import date, timedelta
 from decimal import Decimal
@@ -70,7 +70,7 @@ _TRANSFER = {"TES": "503", "CF": "5152"}
 _RETURN = {"TES": "101", "CF": "1202"}
 
 
-class _Database:
+class _ProtheusTables:
     def __init__(self) -> None:
         self.tables: dict[str, list[Row]] = {alias: [] for alias in _LAYOUTS}
 
@@ -80,7 +80,7 @@ class _Database:
 
 
 def write_protheus(path: Path, business: Business, suffix: str) -> None:
-    database = _Database()
+    database = _ProtheusTables()
     for write in (_masters, _billing, _purchases, _stock, _ledger):
         write(database, business)
     write_tables(
@@ -105,7 +105,7 @@ def _stored(value: object, width: object) -> object:
     return f"{value:0{width}}" if isinstance(value, int) else str(value or "").ljust(width)
 
 
-def _masters(database: _Database, business: Business) -> None:
+def _masters(database: _ProtheusTables, business: Business) -> None:
     for customer in business.customers:
         person = "F" if len(customer.document) == 11 else "J"
         database.add("SA1", _partner(customer), PESSOA=person)
@@ -132,7 +132,7 @@ def _partner(partner: Partner) -> Row:
     return key | {"EST": partner.uf, "MUN": partner.city, "EMAIL": partner.email, "MSBLQL": "2"}
 
 
-def _billing(database: _Database, business: Business) -> None:
+def _billing(database: _ProtheusTables, business: Business) -> None:
     for invoice in business.invoices:
         if invoice.kind == "return":
             _return(database, invoice)
@@ -140,7 +140,7 @@ def _billing(database: _Database, business: Business) -> None:
             _invoice(database, invoice)
 
 
-def _invoice(database: _Database, invoice: Invoice) -> None:
+def _invoice(database: _ProtheusTables, invoice: Invoice) -> None:
     gone = invoice.kind == "cancelled"
     note = {**_note(invoice), "TIPO": "N", "CLIENTE": invoice.customer.number}
     note["EMISSAO"] = invoice.day
@@ -158,7 +158,7 @@ def _invoice(database: _Database, invoice: Invoice) -> None:
         )
 
 
-def _return(database: _Database, invoice: Invoice) -> None:
+def _return(database: _ProtheusTables, invoice: Invoice) -> None:
     note = {**_note(invoice), "TIPO": "D", "FORNECE": invoice.customer.number}
     if invoice.returned:
         note |= {"NFORI": invoice.returned.number, "SERIORI": "1"}
@@ -177,7 +177,7 @@ def _note(invoice: Invoice) -> dict[str, object]:
     return {"FILIAL": invoice.branch, "DOC": invoice.number, "SERIE": "1", "LOJA": 1}
 
 
-def _purchases(database: _Database, business: Business) -> None:
+def _purchases(database: _ProtheusTables, business: Business) -> None:
     for order in business.purchase_orders:
         item, gross = order.item, order.item.amount + order.item.discount
         database.add(
@@ -191,7 +191,7 @@ def _purchases(database: _Database, business: Business) -> None:
         )
 
 
-def _stock(database: _Database, business: Business) -> None:
+def _stock(database: _ProtheusTables, business: Business) -> None:
     for stock in business.stock:
         place = {"FILIAL": stock.branch, "COD": stock.product.code}
         balance = {"QATU": stock.quantity, "VATU1": stock.amount}
@@ -199,7 +199,7 @@ def _stock(database: _Database, business: Business) -> None:
         database.add("SB2", place, LOCAL=98)  # A warehouse that once held the product.
 
 
-def _ledger(database: _Database, business: Business) -> None:
+def _ledger(database: _ProtheusTables, business: Business) -> None:
     for account in business.accounts:
         kind = {"CLASSE": "2" if account.parent else "1", "NORMAL": 1 if account.is_debit else 2}
         database.add("CT1", kind, CONTA=account.code, DESC01=account.name, CTASUP=account.parent)

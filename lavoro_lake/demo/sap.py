@@ -1,4 +1,4 @@
-"""A business as S/4HANA keeps it: padded codes, unsigned amounts, other clients and ledgers."""
+"""Writes a business as S/4HANA stores it: padded codes, unsigned amounts, several ledgers."""
 
 from datetime import date, timedelta
 from decimal import Decimal
@@ -47,7 +47,7 @@ _CLIENT_COLUMNS = {"ACDOCA": "RCLNT", "ADR6": "CLIENT"}
 _CFOPS = {"return": "1202AA", "transfer": "5152AA"}
 
 
-class _Database:
+class _SapTables:
     def __init__(self, client: str) -> None:
         self.client = client
         self.tables: dict[str, list[Row]] = {name: [] for name in _LAYOUTS}
@@ -58,7 +58,7 @@ class _Database:
 
 
 def write_sap(path: Path, business: Business, client: str) -> None:
-    database = _Database(client)
+    database = _SapTables(client)
     for write in (_organisation, _partners, _products, _billing, _purchases, _stock, _ledger):
         write(database, business)
     # A test client, copied from this one long ago, repeats its keys.
@@ -87,7 +87,7 @@ def _plant(branch: int) -> str:
     return f"BR{branch}0"
 
 
-def _organisation(database: _Database, business: Business) -> None:
+def _organisation(database: _SapTables, business: Business) -> None:
     database.add("T001", BUKRS=_COMPANY_CODE, WAERS="BRL", KTOPL=_CHART)
     placed = (business.invoices, business.purchase_orders, business.stock)
     for plant in sorted({_plant(thing.branch) for things in placed for thing in things}):
@@ -102,14 +102,14 @@ def _organisation(database: _Database, business: Business) -> None:
             database.add("TVKBT", SPRAS="P", VKBUR=seller.number, BEZEI=seller.name)
 
 
-def _partners(database: _Database, business: Business) -> None:
+def _partners(database: _SapTables, business: Business) -> None:
     for customer in business.customers:
         database.add("KNA1", _partner(database, customer), KUNNR=customer.number)
     for supplier in business.suppliers:
         database.add("LFA1", _partner(database, supplier), LIFNR=supplier.number)
 
 
-def _partner(database: _Database, partner: Partner) -> Row:
+def _partner(database: _SapTables, partner: Partner) -> Row:
     address = len(database.tables["ADR6"]) + 1
     database.add("ADR6", ADDRNUMBER=address, FLGDEFAULT="X", SMTP_ADDR=partner.email)
     document = {"STCD2" if len(partner.document) == 11 else "STCD1": partner.document}
@@ -117,7 +117,7 @@ def _partner(database: _Database, partner: Partner) -> Row:
     return {"NAME1": partner.name, "ADRNR": address, **document, **place}
 
 
-def _products(database: _Database, business: Business) -> None:
+def _products(database: _SapTables, business: Business) -> None:
     groups = list(dict.fromkeys(product.group for product in business.products))
     for number, group in enumerate(groups, 1):
         database.add("T023T", SPRAS="P", MATKL=number, WGBEZ=group)
@@ -131,7 +131,7 @@ def _products(database: _Database, business: Business) -> None:
         database.add("MARC", key, WERKS=_plant(1), STEUC=product.ncm)
 
 
-def _billing(database: _Database, business: Business) -> None:
+def _billing(database: _SapTables, business: Business) -> None:
     for invoice in business.invoices:
         number = 90_000_000 + invoice.number
         flag = "X" if invoice.kind == "cancelled" else ""
@@ -152,11 +152,11 @@ def _billing(database: _Database, business: Business) -> None:
 
 
 def _ipi(item: Item) -> Decimal:
-    """It is charged on top of the price, so it is in MWSBP and no part of revenue."""
+    """Compute the IPI. It is added to the price, so it is in MWSBP and is not revenue."""
     return round(item.amount / 50, 2) if item.product.group == "Defensivos" else Decimal(0)
 
 
-def _document(database: _Database, invoice: Invoice, number: int, kind: Row) -> None:
+def _document(database: _SapTables, invoice: Invoice, number: int, kind: Row) -> None:
     key, seller = {"VBELN": number}, invoice.seller
     database.add(
         "VBRK",
@@ -179,7 +179,7 @@ def _document(database: _Database, invoice: Invoice, number: int, kind: Row) -> 
         )
 
 
-def _purchases(database: _Database, business: Business) -> None:
+def _purchases(database: _SapTables, business: Business) -> None:
     for order in business.purchase_orders:
         item, key = order.item, {"EBELN": 4_500_000_000 + order.number, "EBELP": 10}
         database.add(
@@ -202,7 +202,7 @@ def _purchases(database: _Database, business: Business) -> None:
             database.add("EKET", key, ETENR=line, EINDT=day, MENGE=due, WEMNG=received)
 
 
-def _stock(database: _Database, business: Business) -> None:
+def _stock(database: _SapTables, business: Business) -> None:
     for stock in business.stock:
         key, plant = {"MATNR": stock.product.code}, _plant(stock.branch)
         inspected = stock.quantity // 7
@@ -211,7 +211,7 @@ def _stock(database: _Database, business: Business) -> None:
         database.add("MBVMBEW", key, BWKEY=plant, LBKUM=stock.quantity, SALK3=stock.amount)
 
 
-def _ledger(database: _Database, business: Business) -> None:
+def _ledger(database: _SapTables, business: Business) -> None:
     for account in business.accounts:
         if account.parent:  # SAP's chart holds only the accounts that take postings.
             for chart in (_CHART, "INT"):

@@ -1,4 +1,7 @@
-"""A business as SAP Business One keeps it: positive returns, cancelling twins, header discounts."""
+"""Writes a business as SAP Business One stores it.
+
+Returns are positive, a cancellation is a second document, and some discounts are in the header.
+"""
 
 from collections import defaultdict
 from datetime import date, timedelta
@@ -17,7 +20,8 @@ _CFOPS = {"sale": "5102", "cancelled": "5102", "transfer": "5152", "return": "12
 
 
 def write_sapb1(path: Path, business: Business) -> None:
-    # A short demo has no returns, nor on a weekend any purchase, but the ERP has their tables.
+    # A short demo may have no returns or purchases, but the ERP still has their tables. A sample
+    # business supplies the columns.
     sample = _tables(invent(business.company, [date(2026, 3, 2), date(2026, 3, 3)]))
     written = _tables(business)
     tables = {name: written.get(name, []) for name in sample}
@@ -202,7 +206,7 @@ def _ledger(tables: _Tables, business: Business) -> None:
 
 
 def _in_boxes(item: Item) -> Row:
-    """Whatever makes whole boxes of four is traded by the box."""
+    """Sell by the box of four when the quantity fills whole boxes."""
     per_box = 4 if item.quantity % 4 == 0 else 1
     return {"Quantity": Decimal(item.quantity // per_box), "NumPerMsr": Decimal(per_box)}
 

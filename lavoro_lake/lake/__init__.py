@@ -1,4 +1,4 @@
-"""One lake, opened: its tables and the places where they are kept."""
+"""An opened lake: its tables, its warehouse and its folders."""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -6,29 +6,32 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.catalog.warehouses import open_warehouse
 from lavoro_lake.model.days import day_of, now
 from lavoro_lake.model.errors import SourceError
-from lavoro_lake.model.naming import Relation
+from lavoro_lake.model.naming import Relation, TableId
 from lavoro_lake.model.settings import Company
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.warehouses import open_warehouse
 from lavoro_lake.records.attempt import States
-from lavoro_lake.records.bronze_store import BronzeStore
-from lavoro_lake.records.control import Control
-from lavoro_lake.sources.places import Place, open_place
+from lavoro_lake.records.ctl.checkpoint import TableCheckpoint
+from lavoro_lake.records.ctl.control import Control
+from lavoro_lake.records.files.bronze_store import BronzeStore
+from lavoro_lake.storage.places import Place, open_place
 from lavoro_lake.warehouse.interface import Warehouse
 
 if TYPE_CHECKING:
-    from lavoro_lake.sources.connection import Database
+    from lavoro_lake.sources.database.connection import Database
 
 
 class Lake:
+    """Gives access to everything in one lake. Connections are opened on first use."""
+
     def __init__(self, catalog: Catalog, warehouse: Warehouse | None = None) -> None:
         self.catalog = catalog
         self.home = catalog.home
         self.settings = catalog.home.settings
         self._warehouse = warehouse
-        self.control = Control(self.home.environment, catalog.templates, self.home)
+        self.control = Control(self.home.environment, catalog.templates, catalog)
 
     @cached_property
     def warehouse(self) -> Warehouse:
@@ -45,10 +48,11 @@ class Lake:
         return self.place(self.home.target.drop_folder)
 
     def database(self, company: Company) -> "Database":
-        # Imported here, since SQLAlchemy takes an eighth of a command that reads only the records.
-        from lavoro_lake.pipeline.sharing import shared_database
-        from lavoro_lake.sources.connection import Database
-        from lavoro_lake.sources.slots import advisory_slot, file_slot
+        # Imported here: loading SQLAlchemy takes an eighth of the time of a command that only reads
+        # records.
+        from lavoro_lake.lake.shared_storage import shared_database
+        from lavoro_lake.sources.database.connection import Database
+        from lavoro_lake.sources.database.connection_limit import advisory_slot, file_slot
 
         if shared := shared_database(self.home):
             return Database(company, self.home.path, partial(advisory_slot, shared))
@@ -70,9 +74,15 @@ class Lake:
 
 @dataclass
 class Run:
+    """What the tables of one run share."""
+
     lake: Lake
     id: str
-    # Companies found to be down, so that each of their tables does not wait to find it again.
+    # The companies whose database is down, so that their other tables fail without waiting.
     outages: dict[str, SourceError] = field(default_factory=dict)
-    # Faults that belong to no day, such as a dropped file that cannot be opened.
+    # Errors that belong to no day, such as a dropped file that cannot be opened.
     faults: list[str] = field(default_factory=list)
+    # The days that were left alone: they are not due yet, and their inputs are not loaded.
+    too_early: dict[AnyTable, set[date]] = field(default_factory=dict)
+    # As the run read it at its start, with its own commits added to the tails.
+    checkpoint: dict[TableId, TableCheckpoint] = field(default_factory=dict)

@@ -1,16 +1,15 @@
-"""The switch that stops ingestion. It is read afresh each time, so it needs no reload."""
+"""The switch that stops ingestion. It is read on each use, so Dagster needs no reload."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from lavoro_lake.catalog.home import SETTINGS_FILE, open_home
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.model.kinds import Generated
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.sources.places import Place
+from lavoro_lake.storage.places import Place
 
 _WHOLE_LAKE = "_lake"  # No company can have this name.
 
@@ -18,18 +17,19 @@ _WHOLE_LAKE = "_lake"  # No company can have this name.
 @dataclass(frozen=True)
 class Switch:
     off: Mapping[str, str]  # Each stopped company, and the notice that says so.
-    is_whole: bool  # No company is left running.
+    is_all_off: bool  # No company is left running.
 
     def notice(self, table: AnyTable) -> str | None:
-        if self.is_whole and isinstance(table.declaration, Generated):
+        if self.is_all_off and table.declaration.has_seed:
             return next(iter(self.off.values()), None)
         is_ingestion = table.id.layer is Layer.BRONZE
         return self.off.get(table.owner.name) if is_ingestion else None
 
     def split(self, tables: Sequence[AnyTable]) -> tuple[list[AnyTable], list[str]]:
-        """Give the tables that still run, inputs first, and the notices for those that do not.
+        """Return the tables that still run, inputs first, and the notices for those that do not.
 
-        A table is left out with its inputs if none of them remains to give it anything new.
+        A table is also left out when all its inputs in this run are, since it would get nothing
+        new.
         """
         running: list[AnyTable] = []
         for table in tables:
@@ -70,7 +70,7 @@ def switch_on(lake: Lake, company: str | None) -> None:
 
 
 def _folder(lake: Lake) -> Place:
-    """Keep the switch beside bronze, which every machine that runs this lake shares."""
+    """Return the switch's folder. It is beside bronze, which all the lake's machines share."""
     return lake.place(lake.home.target.bronze) / f"_ingestion_off_{lake.home.environment}"
 
 

@@ -1,7 +1,7 @@
-"""What runs share when they may be on different machines."""
+"""The storage that runs share when they may be on different machines."""
 
 from lavoro_lake.catalog.home import Home
-from lavoro_lake.sources.shared_database import SharedDatabase
+from lavoro_lake.storage.shared_database import SharedDatabase
 
 
 def shared_database(home: Home) -> SharedDatabase | None:
@@ -9,8 +9,8 @@ def shared_database(home: Home) -> SharedDatabase | None:
     return SharedDatabase(setting) if setting else None
 
 
-def left_on_one_machine(home: Home) -> list[str]:
-    """Say what another machine would not see, in a lake whose Dagster storage it can."""
+def local_storage_warnings(home: Home) -> list[str]:
+    """Warn of each thing that stays on one machine although Dagster's storage is shared."""
     target = home.target
     if not target.dagster_postgres_url:
         return []

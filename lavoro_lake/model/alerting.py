@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SecretStr, StringConstraints, field_validator, model_validator
 
-from lavoro_lake.model.incident import Kind, Level
+from lavoro_lake.model.incident import IncidentKind, Level
 from lavoro_lake.model.naming import NAME_PATTERN, Environment
 from lavoro_lake.model.section import Section
 
 Hours = Annotated[float, Field(ge=1, le=24 * 366)]
 
-# The usual recipients, whose names bring their routes. Any other name receives everything.
+# Channels with these names get these settings by default. Any other channel receives everything.
 _USUAL_ROUTES: dict[str, dict[str, Any]] = {
     "managers": {"severity": "critical"},
     "slack": {"severity": "critical"},
@@ -24,7 +24,7 @@ class Sla(Section):
     """How old a table's data may be. A bare number is `warn_hours`."""
 
     warn_hours: Hours = 24
-    critical_hours: Hours | None = None  # Twice warn_hours.
+    critical_hours: Hours | None = None  # By default, twice warn_hours.
 
     @model_validator(mode="before")
     @classmethod
@@ -47,7 +47,7 @@ class Sla(Section):
 
     @property
     def is_short(self) -> bool:
-        """Tell whether one load a day cannot meet it."""
+        """Tell whether the SLA needs more than one load a day."""
         return self.warn_hours < 24
 
 
@@ -66,19 +66,20 @@ class FreshnessSettings(Section):
 
 class Channel(Section):
     url: SecretStr  # In Apprise's syntax. Keeps its ${NAME} until a message is sent.
-    severity: Literal["warning", "critical"] = "warning"  # The least that it receives.
-    kinds: tuple[str, ...] = ()  # With none, all.
-    environments: tuple[Environment, ...] = ()  # With none, all.
+    # The lowest severity that the channel receives.
+    severity: Literal["warning", "critical"] = "warning"
+    kinds: tuple[str, ...] = ()  # Empty means all.
+    environments: tuple[Environment, ...] = ()  # Empty means all.
 
     @field_validator("kinds")
     @classmethod
     def _kinds_exist(cls, kinds: tuple[str, ...]) -> tuple[str, ...]:
-        known = [kind.name.lower() for kind in Kind]
+        known = [kind.name.lower() for kind in IncidentKind]
         if not set(kinds) <= set(known):
             raise ValueError(f"the kinds are {', '.join(known)}")
         return kinds
 
-    def receives(self, kind: Kind, level: Level, environment: Environment) -> bool:
+    def receives(self, kind: IncidentKind, level: Level, environment: Environment) -> bool:
         return (
             (self.severity == "warning" or level is Level.CRITICAL)
             and (not self.kinds or kind.name.lower() in self.kinds)
@@ -94,7 +95,7 @@ class AlertSettings(Section):
     )
     # How long after load_time yesterday may take before its load counts as missed.
     load_minutes: Annotated[int, Field(ge=1, le=24 * 60)] = 90
-    # A day that was only flagged alerts while it is this recent, so that history stays quiet.
+    # A day that was only flagged raises an alert for this many days, so that old days stay quiet.
     recent_days: Annotated[int, Field(ge=3, le=366)] = 14
 
     @field_validator("channels", mode="before")

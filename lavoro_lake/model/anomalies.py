@@ -1,8 +1,9 @@
 """Why a bronze row could not be read as declared: the values of `brz_anomaly`."""
 
-# What a report adds to its data. Rejecting one loses nothing.
+# Rows that a report adds to its data. Rejecting one loses nothing.
 NOT_DATA = ("LINHA_DE_TOTAL", "CABECALHO_REPETIDO")
-# No cell of such a row is known to be in its column, so none is summed, filtered on or shown.
+# Anomalies of a whole row. Its cells may be in the wrong columns, so none of them is summed,
+# filtered on or shown.
 WHOLE_ROW = (
     *NOT_DATA,
     *("CAMPOS_A_MAIS", "CAMPOS_A_MENOS", "ASPAS_SEM_FECHO", "LINHA_ILEGIVEL", "CAMPO_REPETIDO"),

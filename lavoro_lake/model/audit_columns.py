@@ -24,9 +24,9 @@ BRONZE = {
     ANOMALY_VALUE: "STRING",
 }
 
-READING_PREFIX = "brz_value_"
+TYPED_PREFIX = "brz_value_"
 
 
-def reading_of(column: str) -> str:
-    """Name the typed reading that a bronze file keeps beside a column sent in another type."""
-    return READING_PREFIX + column
+def typed_column_of(column: str) -> str:
+    """Name the bronze column that holds the typed value of a column sent in another type."""
+    return TYPED_PREFIX + column

@@ -1,4 +1,4 @@
-"""The days on which a business is not expected to behave as usual."""
+"""Holidays and other special days, on which a business is not expected to behave as usual."""
 
 import warnings
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ _YEAR_END_STARTS, _YEAR_END_ENDS = (12, 22), (1, 3)
 _CLOSING_DAYS = 3
 
 
-class Kind(Enum):
+class OccasionKind(Enum):
     HOLIDAY = "feriado"
     GREAT_HOLIDAY = "Natal ou Ano-Novo"  # Many who work on other holidays close on these two.
     BRIDGE = "ponte"
@@ -35,9 +35,9 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Occasion:
-    """What sets a day apart. The name is the same each time that the occasion comes round."""
+    """The reason why a day is special. The name is the same in every year."""
 
-    kind: Kind
+    kind: OccasionKind
     name: str
 
 
@@ -70,7 +70,7 @@ class DeclaredDays(BaseModel):
 
 @dataclass(frozen=True)
 class Calendar:
-    """A country's days, such as `BR`, or `BR-PR` with a state's, and those a company declares."""
+    """The holidays of a country (`BR`) or state (`BR-PR`), and the days a company declares."""
 
     country: str = "BR"
     declared: tuple[DeclaredDays, ...] = ()
@@ -84,14 +84,17 @@ class Calendar:
         return day.weekday() in _weekend(self.country)
 
     def occasion(self, day: date) -> Occasion | None:
-        """Say what sets the day apart, or None for an ordinary day."""
+        """Return why the day is special, or None for an ordinary day."""
         for days in self.declared:
             if days.covers(day):
-                return Occasion(Kind.DECLARED, days.name)
+                return Occasion(OccasionKind.DECLARED, days.name)
         return _occasion(self, day)
 
     def is_bridge(self, day: date) -> bool:
-        """Tell whether the day is a bridge, which in the year end is not its occasion."""
+        """Tell whether the day lies between a holiday and a weekend.
+
+        At the year end, `occasion` reports such a day as year end instead.
+        """
         return self._bridge(day) is not None
 
     def _holiday(self, day: date) -> str | None:
@@ -99,7 +102,7 @@ class Calendar:
         return public or next((days.name for days in self.declared if days.covers(day)), None)
 
     def _bridge(self, day: date) -> str | None:
-        """Name the holiday that leaves this working day alone beside a weekend."""
+        """Name the holiday, if this is the only working day between it and a weekend."""
         if self.is_weekend(day):
             return None
         for step in (ONE_DAY, -ONE_DAY):
@@ -144,19 +147,19 @@ def _occasion(calendar: Calendar, day: date) -> Occasion | None:
     month_day = (day.month, day.day)
     if name := calendar._holiday(day):
         great = month_day in _CHRISTMAS_AND_NEW_YEAR
-        return Occasion(Kind.GREAT_HOLIDAY if great else Kind.HOLIDAY, name)
+        return Occasion(OccasionKind.GREAT_HOLIDAY if great else OccasionKind.HOLIDAY, name)
     if month_day >= _YEAR_END_STARTS or month_day <= _YEAR_END_ENDS:
-        return Occasion(Kind.YEAR_END, f"fim de ano, {day:%d/%m}")
+        return Occasion(OccasionKind.YEAR_END, f"fim de ano, {day:%d/%m}")
     if _is_brazil(calendar.country) and (
         name := _AROUND_CARNIVAL.get((day - easter(day.year)).days)
     ):
-        return Occasion(Kind.BRIDGE, name)
+        return Occasion(OccasionKind.BRIDGE, name)
     if name := calendar._bridge(day):
-        return Occasion(Kind.BRIDGE, f"ponte de {name}")
+        return Occasion(OccasionKind.BRIDGE, f"ponte de {name}")
     if name := calendar._long_weekend(day):
-        return Occasion(Kind.LONG_WEEKEND, f"fim de semana de {name}")
+        return Occasion(OccasionKind.LONG_WEEKEND, f"fim de semana de {name}")
     if name := calendar._month_end(day):
-        return Occasion(Kind.MONTH_END, name)
+        return Occasion(OccasionKind.MONTH_END, name)
     return None
 
 
@@ -165,7 +168,7 @@ def _holidays(country: str, year: int) -> dict[date, str]:
     import holidays
 
     code, _, state = country.partition("-")
-    # Left out, the language would follow the machine's locale.
+    # Without this, the language would follow the machine's locale.
     language = "pt_BR" if _is_brazil(country) else "en_US"
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Some countries warn of years that they do not cover.

@@ -25,11 +25,12 @@ _FUTURE_DELIVERY = {"billing": ("5922",), "delivery": ("5116", "5117")}
 
 
 class CfopOptions(Section):
-    """Each code also stands for its interstate and foreign twins: 5102 for 6102 and 7102."""
+    """The CFOP lists. A code also covers its interstate and foreign forms: 5102, 6102, 7102."""
 
     revenue_cfops: tuple[Cfop, ...] = _SALES
     return_cfops: tuple[Cfop, ...] = _RETURNS
-    # Sales and returns that accounting leaves out. One that is in no list is rejected.
+    # Sales and returns that accounting leaves out. A sale or return in none of the lists is
+    # rejected.
     ignored_cfops: tuple[Cfop, ...] = ()
     # A sale for future delivery has two notes, 5922 and then 5116 or 5117. One of them counts.
     future_delivery: Literal["billing", "delivery"] = "billing"

@@ -39,7 +39,7 @@ _TYPES: Mapping[Any, str] = {
 @pandas_engine.Engine.register_dtype(equivalents=[time])
 @immutable(init=True)
 class _Time(pandas_engine.DataType):
-    """pandera knows no time of day, and would refuse the annotation."""
+    """A time of day. pandera has no such type, and would refuse the annotation."""
 
     type = np.dtype(object)
 
@@ -104,11 +104,11 @@ class Column:
 @dataclass(frozen=True)
 class Contract:
     columns: Mapping[str, Column]
-    checks: tuple[pa.Check, ...]  # Those that look at several columns.
+    checks: tuple[pa.Check, ...]  # The checks that read several columns.
 
 
 def type_of(annotation: Any) -> str:
-    """Name the BigQuery type for a Python type. A string already is one."""
+    """Return the BigQuery type for a Python type. A string is taken as a BigQuery type."""
     if isinstance(annotation, str):
         return annotation
     if get_origin(annotation) is list:
@@ -126,6 +126,7 @@ def type_of(annotation: Any) -> str:
 
 @cache
 def contract_of(model: type[pa.DataFrameModel]) -> Contract:
+    """Read the columns and checks of a pandera model."""
     schema = model.to_schema()
     annotations = get_type_hints(model)
     columns = {}

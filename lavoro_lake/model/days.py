@@ -23,11 +23,12 @@ def start_of(day: date, timezone: str) -> datetime:
 
 
 def span(first: date, last: date) -> list[date]:
+    """List the days from `first` to `last`, both included."""
     return [first + timedelta(offset) for offset in range((last - first).days + 1)]
 
 
 def stretches(days: Iterable[date], longest: int | None = None) -> list[list[date]]:
-    """Split days into lists of consecutive ones."""
+    """Split days into lists of consecutive days, each no longer than `longest`."""
     found: list[list[date]] = []
     for day in sorted(days):
         if found and found[-1][-1] + ONE_DAY == day and len(found[-1]) != longest:

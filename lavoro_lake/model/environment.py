@@ -8,7 +8,7 @@ from lavoro_lake.model.section import Section
 
 
 class BigQuerySettings(Section):
-    # With none, the project of the credentials.
+    # By default, the project of the credentials.
     project: Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9.:-]*$")] | None = None
     location: str = "southamerica-east1"
     maximum_bytes_billed: PositiveInt | None = None  # For each job.

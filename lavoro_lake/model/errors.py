@@ -1,8 +1,8 @@
-"""Faults that a user can mend. Each message names the cause and the remedy, and holds no secret."""
+"""Errors that a user can fix. Each message gives the cause and the fix, and holds no secret."""
 
 
 class LakeError(Exception):
-    """Shown as its message alone, never as a traceback."""
+    """An error that is shown as its message alone, never as a traceback."""
 
 
 class UsageError(LakeError):
@@ -10,8 +10,12 @@ class UsageError(LakeError):
 
 
 class SourceError(LakeError):
-    """A database or a dropped file could not be read whole."""
+    """A database or a dropped file could not be read completely."""
 
 
 class WarehouseError(LakeError):
     """The warehouse could not be reached, or refused a statement."""
+
+
+class StorageError(LakeError):
+    """A folder or a bucket could not be reached, or refused a request."""

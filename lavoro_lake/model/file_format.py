@@ -1,4 +1,4 @@
-"""The settings that settle what a dropped file leaves ambiguous."""
+"""The settings that say how to read a dropped file where the file itself is ambiguous."""
 
 import codecs
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from lavoro_lake.model.errors import UsageError
 
 @dataclass(frozen=True)
 class FileFormat:
-    """How a table's files are written. Whatever is left out is worked out from each file."""
+    """How a table's files are written. A setting that is left out is detected from each file."""
 
     separator: str | None = None
     encoding: str | None = None

@@ -1,14 +1,14 @@
-"""How often Python looks for reference cycles."""
+"""Makes Python look for reference cycles less often."""
 
 import atexit
 import gc
 
 # Start-up makes a million objects that live to the end. At Python's usual threshold, looking for
 # cycles among them takes a fifth of a short command.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 600_000
 
 
-def collect_seldom() -> None:
-    """For an entry point to call, before it imports anything large."""
+def reduce_garbage_collection() -> None:
+    """Raise the collector's threshold. An entry point calls this before any large import."""
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # Nor need they be searched, several times, on the way out.
+    atexit.register(gc.freeze)  # Skip the collections at exit too.

@@ -1,4 +1,4 @@
-"""Something wrong with the lake, as its readers would put it. The words are Portuguese."""
+"""A problem in the lake, as an alert describes it to readers, in Portuguese."""
 
 from datetime import date
 from enum import StrEnum
@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict
 from lavoro_lake.model.naming import TableId
 
 
-class Kind(StrEnum):
-    """In lake.yaml and docs/alerts.md a kind goes by its name in lower case."""
+class IncidentKind(StrEnum):
+    """The kinds of incident. lake.yaml and the manual use each name in lower case."""
 
     FAILED_LOAD = "CARGA_COM_FALHA"
     MISSED_LOAD = "CARGA_NAO_EXECUTADA"
@@ -33,21 +33,21 @@ class Level(StrEnum):
 
 
 class Incident(BaseModel):
-    """One root cause. It stays the same incident while its kind and subject do."""
+    """One root cause. Two incidents with the same kind and subject are the same incident."""
 
     model_config = ConfigDict(frozen=True)
 
-    kind: Kind
+    kind: IncidentKind
     subject: str  # Where the cause is: a table, a company or the whole lake.
     level: Level = Level.WARNING
     symptom: str  # One line.
     details: tuple[str, ...] = ()
     steps: tuple[str, ...] = ()
-    tables: tuple[TableId, ...] = ()  # Where it began, then all that it reaches.
+    tables: tuple[TableId, ...] = ()  # The table where it began, then those that it affects.
     days: tuple[date, ...] = ()
-    # What it has struck, such as tables or branches. One more of them is worth another message.
+    # What the incident affects, such as tables or branches. A new message is sent when this grows.
     scope: frozenset[str] = frozenset()
-    # The day on which it drops out of sight even if nobody mends it.
+    # The day on which the incident expires, even if nobody fixes it.
     lapses_on: date | None = None
 
     @property

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 Environment = Literal["dev", "qa", "prd"]
 NAME_PATTERN = r"^[a-z][a-z0-9_]*$"
 
+WHOLE_LAKE_JOB = "carga_diaria"
+
 
 class Layer(StrEnum):
     BRONZE = "bronze"
@@ -26,7 +28,7 @@ class Relation:
 
 
 class TableId(NamedTuple):
-    """Names repeat across layers and projects, so it takes all three to mean one table."""
+    """Identifies a table. A name alone does not, since names repeat across layers and projects."""
 
     layer: Layer
     project: str

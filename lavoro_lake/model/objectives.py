@@ -1,4 +1,4 @@
-"""What the lake promises its readers, and how many loads may fall short of it."""
+"""The settings of service level objectives: each target, and how many loads may miss it."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -14,7 +14,7 @@ _Positive = Annotated[Decimal, Field(gt=0, lt=10**9)]
 
 
 class Objective(Section):
-    """A number alone is no objective: someone needs it, answers for it and acts when it fails."""
+    """What every objective states: why it is needed, who owns it, and what a miss leads to."""
 
     enabled: bool = True
     justification: _Prose
@@ -32,7 +32,7 @@ class LoadObjective(Objective):
 
     @property
     def allowed(self) -> int:
-        """Give the error budget. There is no half a late load, so it is rounded down."""
+        """Return the error budget: how many loads may be bad, rounded down."""
         return int((100 - self.target_percent) * self.window_days // 100)
 
 
@@ -42,7 +42,7 @@ class FreshnessObjective(LoadObjective):
 
 
 class CompletenessObjective(LoadObjective):
-    """How far a day may stray is the volume rule's to say, so that there is one limit."""
+    """Days pass the volume check. The limit is the volume rule's, so that there is only one."""
 
     indicator: Literal["completeness"]
 
@@ -90,8 +90,11 @@ _DEFAULTS = {
 }
 
 
-def _over_the_defaults(written: Any) -> Any:
-    """An objective named after an indicator amends its default. Any other is written in full."""
+def _merge_with_defaults(written: Any) -> Any:
+    """Fill in the defaults of each objective that is named after an indicator.
+
+    An objective with any other name has no defaults, and must be written in full.
+    """
     if not isinstance(written, Mapping):
         return written
     merged = dict(written)
@@ -109,6 +112,6 @@ Objectives = Annotated[
         Annotated[str, StringConstraints(pattern=NAME_PATTERN)],
         Annotated[AnyObjective, Field(discriminator="indicator")],
     ],
-    BeforeValidator(_over_the_defaults),
+    BeforeValidator(_merge_with_defaults),
     Field(validate_default=True),
 ]

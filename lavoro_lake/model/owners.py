@@ -1,4 +1,4 @@
-"""Who answers for a table."""
+"""The owners of tables."""
 
 import re
 from typing import Annotated
@@ -12,7 +12,7 @@ _EMAIL = r"\w[\w.%+-]*@[A-Za-z0-9.-]+\.[A-Za-z]{2,7}"
 
 
 def as_owner(text: str) -> str:
-    """Spell an owner as Dagster does: an e-mail address, or `team:` and a name."""
+    """Write an owner as Dagster does: an e-mail address, or `team:` and a name."""
     name = text.strip().removeprefix("team:").strip()
     if re.fullmatch(_EMAIL, name, re.ASCII):
         return name
@@ -25,7 +25,7 @@ OwnerList = Annotated[tuple[Annotated[str, AfterValidator(as_owner)], ...], OneO
 
 
 class Owners(Section):
-    """A table has its declaration's owners, its project's and its company's; else the default."""
+    """A table's owners are those of its declaration, project and company, or else the default."""
 
     default: OwnerList = ()
     projects: dict[str, OwnerList] = {}

@@ -25,12 +25,12 @@ class ReconciliationSettings(Section):
     settle_seconds: Annotated[int, Field(ge=0)] = 60
 
     def window(self, today: date, start: date) -> list[date]:
-        """Give the ended days that today's scheduled reconciliation covers."""
+        """Return the past days that today's scheduled reconciliation covers."""
         is_weekly = get_args(Weekday)[today.weekday()] == self.weekly_on
         days = max(self.days, self.weekly_days) if is_weekly else self.days
         return span(max(start, today - timedelta(days)), today - ONE_DAY)
 
     def oldest_kept(self, company: str, today: date) -> date:
-        """Give the first day that the company's database still has whole."""
+        """Return the first day for which the company's database still has every row."""
         kept = self.source_keeps_days.get(company)
         return today - timedelta(kept - 1) if kept else date.min

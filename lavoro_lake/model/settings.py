@@ -1,8 +1,8 @@
-"""What `lake.yaml` may say."""
+"""The settings of `lake.yaml`."""
 
 import re
 from collections.abc import Mapping
-from datetime import date, time
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -20,6 +20,7 @@ from pydantic import (
 
 from lavoro_lake.model.alerting import AlertSettings, FreshnessSettings
 from lavoro_lake.model.dashboards import Dashboard
+from lavoro_lake.model.days import day_of, now
 from lavoro_lake.model.environment import EnvironmentSettings
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.file_format import FileFormat
@@ -50,7 +51,7 @@ class Company(Section):
     url: SecretStr | None = None  # Keeps its ${NAME} until a connection is made.
     db_schema: str | None = Field(default=None, alias="schema")
     id_suffix: Annotated[str, StringConstraints(to_upper=True, pattern=r"^\w[\w-]*$")]
-    cnpj: Annotated[tuple[Cnpj, ...], OneOrMany] = ()  # By these, a sale inside the group is known.
+    cnpj: Annotated[tuple[Cnpj, ...], OneOrMany] = ()  # Used to recognise sales inside the group.
     required: bool = True
     ingestion: bool = True
     first_day: date = date.min
@@ -82,7 +83,8 @@ class Settings(Section):
     start_date: date
     timezone: str = "America/Sao_Paulo"
     load_time: time = time(6)
-    publish_by: time | None = None  # After it, gold waits no longer for yesterday's companies.
+    # After this time, gold publishes yesterday without waiting for the missing companies.
+    publish_by: time | None = None
     volume: VolumeSettings = VolumeSettings()
     ingestion: bool = True
     safra_start_month: Annotated[int, Field(ge=1, le=12)] = 7
@@ -96,6 +98,18 @@ class Settings(Section):
     dashboards: dict[Name, Dashboard] = {}
     objectives: Objectives = {}
     telemetry: TelemetrySettings = TelemetrySettings()
+
+    def due_at(self, day: date) -> datetime:
+        """Return when the day's load is scheduled: at `load_time` on the day after."""
+        local = datetime.combine(day + timedelta(1), self.load_time, ZoneInfo(self.timezone))
+        return local.astimezone(UTC)
+
+    def is_due(self, day: date) -> bool:
+        return now() >= self.due_at(day)
+
+    def last_due_day(self) -> date:
+        yesterday = day_of(now(), self.timezone) - timedelta(1)
+        return yesterday if self.is_due(yesterday) else yesterday - timedelta(1)
 
     @field_validator("timezone")
     @classmethod

@@ -1,13 +1,20 @@
 """Declarations of what is read from a company: each becomes one bronze table per company."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from datetime import date
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from lavoro_lake.model.contract import type_of
+from lavoro_lake.model import audit_columns as audit
+from lavoro_lake.model.contract import Column, type_of
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.file_format import FileFormat
+from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.section import Section
+from lavoro_lake.model.table_kind import TableKind
+
+if TYPE_CHECKING:
+    from lavoro_lake.model.table import AnyTable
 
 # Takes the source's columns by name and the company's options; returns SQLAlchemy conditions.
 Conditions = Callable[[Mapping[str, Any], Any], Sequence[Any]]
@@ -27,7 +34,10 @@ class System:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Source:
+class Source(TableKind):
+    layer = Layer.BRONZE
+    audit_columns: ClassVar[Sequence[str]] = tuple(audit.BRONZE)
+
     system: str
     name: str
     description: str
@@ -55,7 +65,49 @@ class Source:
 
     @property
     def has_money(self) -> bool:
-        return bool(self.amount)
+        return bool(self.amount or self.amount_factors)
+
+    @property
+    def amount_factors(self) -> tuple[str, str] | None:
+        """Name the two columns whose product stands for a missing `amount`."""
+        return None
+
+    @property
+    def promises_optional_columns(self) -> bool:
+        """Tell whether an optional column is expected before any load has had it."""
+        return False
+
+    @property
+    def shows_every_snapshot(self) -> bool:
+        return self.keep != "latest"
+
+    @property
+    def day_column(self) -> str:
+        return audit.DAY
+
+    @property
+    def stored_columns(self) -> Mapping[str, Column]:
+        return {
+            name: Column(
+                name,
+                kind,
+                f"Campo {name} da origem.",
+                pii=name in self.pii,
+                hidden=name in self.hidden,
+            )
+            for name, kind in self.types.items()
+        }
+
+    def shows(self, name: str) -> bool:
+        return True
+
+    def subject(self, options: Section) -> str:
+        """Return the last part of the bronze table's name, for a company with these options."""
+        return self.name
+
+    def is_file_due(self, day: date) -> bool:
+        """Tell whether a day fails if no file covers it."""
+        return False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +126,9 @@ class Join:
 class SourceTable(Source):
     """A whole database table. `{option}` in a table's name is the company's option."""
 
+    reads_database = True
+    keeps_source_name = True
+
     table: str
     joins: Sequence[Join] = ()
     where: Conditions | None = None
@@ -84,10 +139,22 @@ class SourceTable(Source):
         joined = {name: type_of(kind) for j in self.joins for name, kind in j.columns.items()}
         return super().types | joined
 
+    def subject(self, options: Section) -> str:
+        try:
+            return self.table.format_map(dict(options)).lower()
+        except KeyError as option:
+            raise UsageError(
+                f"The table {self.table} names {option}, which is no option of "
+                f"{self.system}. Add it to the System's options."
+            ) from None
+
 
 @dataclass(frozen=True, kw_only=True)
 class SourceQuery(Source):
     """The result of `sql/bronze/{system}_{name}.sql`, written in the database's own dialect."""
+
+    reads_database = True
+    has_template = True
 
     query: str | None = None  # In place of that file.
     rename: Mapping[str, str] = field(default_factory=dict)  # Declared name: the query's own.
@@ -96,6 +163,8 @@ class SourceQuery(Source):
 @dataclass(frozen=True, kw_only=True)
 class SourceFiles(Source):
     """The files dropped in `entrada/{company}_{system}_{name}/`."""
+
+    reads_files = True
 
     format: FileFormat = field(default_factory=FileFormat)
     # The days on which a file is due. On any other, a day that no file covers is empty.
@@ -106,8 +175,19 @@ class SourceFiles(Source):
     price_and_quantity: tuple[str, str] | None = None
 
     @property
-    def has_money(self) -> bool:
-        return bool(self.amount or self.price_and_quantity)
+    def amount_factors(self) -> tuple[str, str] | None:
+        return self.price_and_quantity
+
+    @property
+    def promises_optional_columns(self) -> bool:
+        return self.expects_optional
+
+    def is_file_due(self, day: date) -> bool:
+        return self.delivery == "daily" or (self.delivery == "weekdays" and day.weekday() < 5)
+
+    def mistakes(self, table: "AnyTable") -> Iterator[str]:
+        if self.day and self.types.get(self.day, "DATE") not in {"DATE", "TIMESTAMP"}:
+            yield f"the day {self.day} must be a date or a datetime"
 
     def __post_init__(self) -> None:
         for name in self.price_and_quantity or ():

@@ -1,6 +1,6 @@
 """A declaration bound to a company and to the tables that it reads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -9,12 +9,11 @@ from typing import Any, Generic, TypeVar
 
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.contract import Column
-from lavoro_lake.model.kinds import Dimension, Frozen, Generated, View
-from lavoro_lake.model.naming import TableId
+from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.model.section import Section
 from lavoro_lake.model.settings import Company
 from lavoro_lake.model.sources import Source
-from lavoro_lake.model.transforms import Gold, Silver, Transform
+from lavoro_lake.model.transforms import Gold, Transform
 
 _AUDIT_DESCRIPTIONS = {
     audit.EXTRACTED_AT: "Instante da extração na origem.",
@@ -27,8 +26,6 @@ _AUDIT_DESCRIPTIONS = {
     audit.ANOMALY: "Motivo pelo qual a linha não pôde ser lida como declarada.",
     audit.ANOMALY_VALUE: "Texto que não pôde ser lido.",
 }
-# What a silver row keeps of its bronze row.
-POINTER = (audit.EXTRACTED_AT, audit.SOURCE_FILE, audit.LOAD_ID, audit.ROW)
 
 _Declaration = TypeVar("_Declaration", bound=Source | Transform, covariant=True)
 
@@ -45,6 +42,12 @@ class Reading(StrEnum):
 class Input:
     table: "AnyTable"
     reading: Reading
+
+    @property
+    def name(self) -> str:
+        """Name the input as an attempt records it."""
+        name = str(self.table.id)
+        return name if self.reading is Reading.SAME_DAY else f"{name} {self.reading}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +79,7 @@ class Table(Generic[_Declaration]):
 
     @property
     def day_column(self) -> str:
-        return self.declaration.day if isinstance(self.declaration, Transform) else audit.DAY
+        return self.declaration.day_column
 
     @cached_property
     def daily_inputs(self) -> tuple["AnyTable", ...]:
@@ -85,69 +88,49 @@ class Table(Generic[_Declaration]):
 
     @cached_property
     def daily_lineage(self) -> frozenset["AnyTable"]:
-        """Give the table and all that it reads day by day, down to bronze."""
+        """Return the table and all that it reads day by day, down to bronze."""
         return frozenset([self]).union(*(table.daily_lineage for table in self.daily_inputs))
 
     @cached_property
     def driving(self) -> tuple["AnyTable", ...]:
         """List the inputs that the ledger balances against."""
-        declaration, daily = self.declaration, self.daily_inputs
-        names = declaration.driving if isinstance(declaration, Silver | Gold) else ()
-        if isinstance(declaration, Silver) and not names:
+        names, daily = getattr(self.declaration, "driving", ()), self.daily_inputs
+        if self.id.layer is Layer.SILVER and not names:
             return daily
         return tuple(table for table in daily if table.declaration.name in names)
 
     @cached_property
     def is_snapshot(self) -> bool:
-        if isinstance(self.declaration, Source):
+        if self.id.layer is Layer.BRONZE:
             return self.declaration.day is None
         return bool(self.driving) and all(table.is_snapshot for table in self.driving)
 
     @property
     def shows_only_the_present(self) -> bool:
         """Tell whether a lookup finds the table as it is now, whichever day is being built."""
-        if isinstance(self.declaration, Dimension | Generated):
+        if self.declaration.is_read_whole:
             return True
-        if isinstance(self.declaration, Source):
-            return self.is_snapshot and self.declaration.keep == "latest"
-        return self.is_snapshot and all(table.shows_only_the_present for table in self.driving)
+        drivers_do = all(table.shows_only_the_present for table in self.driving)
+        return self.is_snapshot and drivers_do and not self.declaration.shows_every_snapshot
 
     @cached_property
     def columns(self) -> Mapping[str, Column]:
-        """Give the declared columns, then those that the lake adds."""
-        declaration = self.declaration
-        added: Sequence[str]
-        if isinstance(declaration, Source):
-            added = list(audit.BRONZE)
-            own = {
-                name: Column(
-                    name,
-                    kind,
-                    f"Campo {name} da origem.",
-                    pii=name in declaration.pii,
-                    hidden=name in declaration.hidden,
-                )
-                for name, kind in declaration.types.items()
-            }
-        else:
-            added = POINTER if isinstance(declaration, Silver) else [audit.EXTRACTED_AT]
-            own = dict(declaration.columns)
-        return own | {n: Column(n, audit.BRONZE[n], _AUDIT_DESCRIPTIONS[n]) for n in added}
+        """Return the declared columns, then those that the lake adds."""
+        added = self.declaration.audit_columns
+        audit_columns = {n: Column(n, audit.BRONZE[n], _AUDIT_DESCRIPTIONS[n]) for n in added}
+        return {**self.declaration.stored_columns, **audit_columns}
 
     @cached_property
     def shown_columns(self) -> Mapping[str, Column]:
-        """Give the columns that a reader finds, which some kinds derive from those built daily."""
+        """Return the columns that a reader finds. Some kinds derive them from the daily ones."""
         declaration = self.declaration
-        if isinstance(declaration, Generated):
-            return {name: c for name, c in self.columns.items() if name != declaration.day}
-        if isinstance(declaration, Dimension | Frozen):
-            return {**self.columns, **{column.name: column for column in declaration.added}}
-        return self.columns
+        shown = {name: column for name, column in self.columns.items() if declaration.shows(name)}
+        return shown | {column.name: column for column in declaration.added}
 
     @property
     def is_stored_by_day(self) -> bool:
         """Tell whether the warehouse's table is simply the published rows of each day."""
-        return not isinstance(self.declaration, Dimension | Generated | View | Frozen)
+        return self.declaration.is_stored_by_day
 
     def is_active(self, day: date) -> bool:
         return self.company is None or self.company.is_active(day)

@@ -1,13 +1,23 @@
 """Declarations of silver and gold tables: a contract, and how its rows are judged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import pandera.pandas as pa
 
+from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.contract import Actions, Column, contract_of
+from lavoro_lake.model.naming import Layer
+from lavoro_lake.model.section import Section
+from lavoro_lake.model.table_kind import TableKind
+
+if TYPE_CHECKING:
+    from lavoro_lake.model.table import AnyTable
+
+# The columns by which a silver row points to its bronze row.
+POINTER = (audit.EXTRACTED_AT, audit.SOURCE_FILE, audit.LOAD_ID, audit.ROW)
 
 
 @dataclass(frozen=True)
@@ -35,7 +45,10 @@ class Link:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Transform:
+class Transform(TableKind):
+    has_template = True
+    audit_columns: ClassVar[Sequence[str]] = (audit.EXTRACTED_AT,)
+
     name: str
     description: str
     project: str = "operacoes"
@@ -67,6 +80,41 @@ class Transform:
             for name, column in contract_of(self.contract).columns.items()
         }
 
+    @property
+    def day_column(self) -> str:
+        return self.day
+
+    @property
+    def stored_columns(self) -> Mapping[str, Column]:
+        return self.columns
+
+    @property
+    def stored_as(self) -> str:
+        """Name the kind as ctl.estruturas records it. Rows do not survive a change of it."""
+        return "diaria"
+
+    @property
+    def history_note(self) -> str:
+        """Say in the data dictionary what history is kept, if that needs saying."""
+        return ""
+
+    @property
+    def deciding_columns(self) -> Sequence[str]:
+        """Name the template's columns by which the lake itself drops, merges or splits rows."""
+        return [self.day]
+
+    @property
+    def rejecting_rules(self) -> Sequence[Rule]:
+        return ()
+
+    def made_from(self, name: str) -> Sequence[str]:
+        """Name the template's columns behind one that readers see."""
+        return [name]
+
+    def shows(self, name: str) -> bool:
+        """Tell whether readers find a column that is built for each day."""
+        return True
+
 
 @dataclass(frozen=True, kw_only=True)
 class Silver(Transform):
@@ -75,18 +123,48 @@ class Silver(Transform):
     The template returns exactly one row for each row of its driving bronze tables.
     """
 
+    layer = Layer.SILVER
+    rejects_rows = True
+    audit_columns = POINTER
+
     system: str
     driving: Sequence[str] = ()  # By default, every bronze table that it reads day by day.
     change_mark: str | None = None  # Among rows with one key, the greatest wins.
     exact: bool = False  # A rejected amount, other than a duplicate, makes the day partial.
+
+    def subject(self, options: Section) -> str:
+        """Return the last part of the table's name, after the company and the system."""
+        return self.name
+
+    @property
+    def deciding_columns(self) -> Sequence[str]:
+        return [self.day, audit.FILTER, *self.key, *filter(None, [self.change_mark])]
+
+    @property
+    def rejecting_rules(self) -> Sequence[Rule]:
+        keeping = ("warn", "ignore", "hold")
+        return [rule for rule in self.rules if self.on_failure.get(rule.name) not in keeping]
+
+    def mistakes(self, table: "AnyTable") -> Iterator[str]:
+        if not table.driving or any(t.id.layer is not Layer.BRONZE for t in table.driving):
+            yield "its driving tables must be bronze tables that its template reads day by day"
+        read = {driver.declaration.name for driver in table.driving}
+        for name in set(self.driving) - read:
+            yield f"its template does not read the driving table {name} day by day"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Gold(Transform):
     """One table for the whole group, from `sql/gold/{name}.sql`."""
 
+    layer = Layer.GOLD
+
     job: str | None = None  # To share the job of another table on the same subject.
     # The inputs that it must add up to, by day and company: in rows, and in `amount`.
     driving: Sequence[str] = ()
     # The column that counts each row's driving rows, in a table that groups or splits them.
     row_count: str | None = None
+
+    def mistakes(self, table: "AnyTable") -> Iterator[str]:
+        if self.driving and not table.driving:
+            yield f"its template does not read {', '.join(self.driving)} day by day"

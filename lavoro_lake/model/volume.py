@@ -1,4 +1,4 @@
-"""How far a day's volume may stray before it is flagged."""
+"""The settings of the volume check: how far a day's volume may move before it is flagged."""
 
 from collections.abc import Iterable
 from typing import Annotated
@@ -23,7 +23,7 @@ class VolumeLimits(Section):
     hold_days: Annotated[int, Field(ge=0)] = 14
     # Whether a reload that loses rows is held. It does not depend on `enabled`.
     hold_vanished: bool = True
-    # Fewer rows than this may leave a day that keeps some: a correction, not a loss.
+    # A reload that loses fewer rows than this, and keeps some, is taken as a correction.
     fewest_vanished: Annotated[int, Field(ge=1)] = 5
 
 
@@ -34,7 +34,7 @@ class VolumeSettings(VolumeLimits):
     tables: dict[str, VolumeLimits] = {}
 
     def limits(self, names: Iterable[str]) -> VolumeLimits:
-        """Lay the settings under each name over the lake's; the last name has the last word."""
+        """Apply the settings under each name on top of the lake's. Later names win."""
         values = self.model_dump(exclude={"tables"})
         for name in names:
             if name in self.tables:

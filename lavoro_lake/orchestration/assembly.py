@@ -5,19 +5,16 @@ import warnings
 import dagster as dg
 
 from lavoro_lake.catalog.graph import Catalog
-from lavoro_lake.orchestration import (
-    dashboards,
-    health,
-    liveness,
-    rebuilding,
-    reconciliation,
-    releasing,
-    watching,
-)
-from lavoro_lake.orchestration.assets import Listener, lake_assets
-from lavoro_lake.orchestration.automation import daily_schedule, stale_days_sensor
-from lavoro_lake.orchestration.jobs import jobs_of
-from lavoro_lake.orchestration.resources import warehouse_resource
+from lavoro_lake.orchestration.assets import dashboards
+from lavoro_lake.orchestration.assets.lake_asset import lake_assets
+from lavoro_lake.orchestration.assets.report import Listener
+from lavoro_lake.orchestration.automation import alerts, day_status
+from lavoro_lake.orchestration.automation.daily_load import daily_schedule, stale_days_sensor
+from lavoro_lake.orchestration.automation.volume import volume_sensor
+from lavoro_lake.orchestration.jobs import health, rebuild, reconcile, release, schema
+from lavoro_lake.orchestration.jobs.loads import jobs_of
+from lavoro_lake.orchestration.resources.warehouse import warehouse_resource
+from lavoro_lake.orchestration.runtime import dead_runs
 
 
 def assemble(catalog: Catalog, listener: Listener | None = None) -> dg.Definitions:
@@ -26,22 +23,25 @@ def assemble(catalog: Catalog, listener: Listener | None = None) -> dg.Definitio
     # Partitioned checks are in preview, which is why Dagster's version is pinned.
     warnings.filterwarnings("ignore", category=dg.PreviewWarning)
     warnings.filterwarnings("ignore", category=dg.BetaWarning)
+    listener = listener or Listener()
     loading = dg.Definitions(
         assets=[lake_assets(catalog, listener)],
         jobs=jobs_of(catalog),
         schedules=[daily_schedule(catalog)],
-        sensors=[stale_days_sensor(catalog)],
+        sensors=[stale_days_sensor(catalog), volume_sensor(catalog)],
         resources={"warehouse": warehouse_resource(catalog.home)},
         # There is one step, and a process of its own would only load everything twice.
         executor=dg.in_process_executor,
     )
     return dg.Definitions.merge(
         loading,
-        releasing.definitions(catalog, listener),
-        rebuilding.definitions(catalog, listener),
-        reconciliation.definitions(catalog),
-        watching.definitions(catalog),
+        release.definitions(catalog, listener),
+        rebuild.definitions(catalog, listener),
+        reconcile.definitions(catalog),
+        schema.definitions(catalog),
+        day_status.definitions(catalog),
+        alerts.definitions(catalog),
         dashboards.definitions(catalog),
         health.definitions(catalog),
-        liveness.definitions(),
+        dead_runs.definitions(),
     )

@@ -1,23 +1,5 @@
-"""Dagster's PostgreSQL event log, made quick enough for an event per table, day and check."""
+"""The import path that every lake's generated `dagster.yaml` names. It must not change."""
 
-from typing import Any, Self
+from lavoro_lake.orchestration.runtime.postgres_event_log import PooledPostgresEventLog
 
-import sqlalchemy as sa
-from dagster_postgres import PostgresEventLogStorage
-
-
-class PooledPostgresEventLog(PostgresEventLogStorage):
-    """Keeps a connection. Dagster's logs in to the server again for each statement."""
-
-    @classmethod
-    def from_config_value(cls, inst_data: Any, config_value: Any) -> Self:
-        url = config_value["postgres_url"]
-        log = cls(url, inst_data=inst_data)
-        log._engine = sa.create_engine(
-            url, isolation_level="AUTOCOMMIT", pool_size=1, max_overflow=-1, pool_pre_ping=True
-        )
-        return log
-
-    def dispose(self) -> None:
-        super().dispose()
-        self._engine.dispose()
+__all__ = ["PooledPostgresEventLog"]

@@ -1,11 +1,14 @@
 """Many days' attempts, as a few lines for a person."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.model.days import describe
 from lavoro_lake.model.naming import TableId
+from lavoro_lake.model.phrases import counted
+from lavoro_lake.model.table import AnyTable
 from lavoro_lake.records.attempt import Attempt, State
 
 
@@ -13,26 +16,49 @@ from lavoro_lake.records.attempt import Attempt, State
 class Line:
     """The days of one table that ended the same way for the same reason."""
 
-    table: TableId
+    table: AnyTable
     state: State
     message: str
     attempts: tuple[Attempt, ...]
 
     @property
-    def days(self) -> list[date]:
-        return [attempt.day for attempt in self.attempts]
+    def rows(self) -> int:
+        rows = [attempt.ledger.valid.rows for attempt in self.attempts]
+        return max(rows) if self.table.declaration.repeats_rows_each_day else sum(rows)
+
+    @property
+    def rejected(self) -> int:
+        return sum(attempt.ledger.rejected.rows for attempt in self.attempts)
 
     def __str__(self) -> str:
         outcome = self.state.name.lower()
         if self.state.is_good:
-            outcome += f", {sum(a.ledger.valid.rows for a in self.attempts):,} rows"
-            rejected = sum(a.ledger.rejected.rows for a in self.attempts)
-            outcome += f", {rejected:,} rejected" if rejected else ""
-        return f"{self.table} {describe(self.days)}: {outcome}. {self.message}".strip()
+            outcome += f", {counted(self.rows, 'row')}"
+            outcome += f", {self.rejected:,} rejected" if self.rejected else ""
+        days = describe(attempt.day for attempt in self.attempts)
+        return f"{self.table.id} {days}: {outcome}. {self.message}".strip()
 
 
-def summarise(attempts: Iterable[Attempt]) -> list[Line]:
+def summarise(catalog: Catalog, attempts: Iterable[Attempt]) -> list[Line]:
     grouped: dict[tuple[TableId, State, str], list[Attempt]] = {}
     for attempt in attempts:
         grouped.setdefault((attempt.table, attempt.state, attempt.message), []).append(attempt)
-    return [Line(*key, tuple(alike)) for key, alike in grouped.items()]
+    return [
+        Line(catalog.tables[table], state, message, tuple(alike))
+        for (table, state, message), alike in grouped.items()
+    ]
+
+
+def warnings_of(attempts: Sequence[Attempt]) -> list[str]:
+    """Give a line for each check that warned on one table's published days."""
+    warned: dict[str, dict[date, str]] = {}
+    for attempt in attempts:
+        for check in attempt.checks:
+            if attempt.state.is_good and not check.passed:
+                warned.setdefault(check.name, {})[attempt.day] = check.summary
+    return [
+        f"{attempts[0].table} {describe(days)}: the check `{name}` warns. "
+        + (f"On {max(days)}: " if len(days) > 1 else "")
+        + days[max(days)]
+        for name, days in warned.items()
+    ]

@@ -1,1 +1,1 @@
-"""Rules for rows, and checks for days."""
+"""Data quality: rules for rows, checks for days, and the masking of personal data."""

@@ -1,4 +1,4 @@
-"""What may be shown of a table's values, in a profile, a check, a log or an alert."""
+"""Masks personal data and hidden columns in profiles, checks, logs and alerts."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,8 +8,7 @@ from typing import Any
 
 from stdnum.br import cpf
 
-from lavoro_lake.model.kinds import Dimension
-from lavoro_lake.model.sources import Source
+from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.warehouse.quoting import Sql, literal
 
@@ -33,7 +32,7 @@ _PERSONAL_NAME = re.compile(
 
 @dataclass(frozen=True)
 class Privacy:
-    """A table's marked columns, in lower case."""
+    """The names of a table's personal, hidden and declared columns, in lower case."""
 
     pii: frozenset[str] = frozenset()
     hidden: frozenset[str] = frozenset()
@@ -47,7 +46,11 @@ class Privacy:
         return column.lower() in self.hidden
 
     def masks(self, column: str) -> bool:
-        """Nobody has vouched for an undeclared column, so beside personal data it is personal."""
+        """Tell whether the column's values must be masked.
+
+        Nobody has reviewed an undeclared column, so it is masked if the table has any personal or
+        hidden column, or if its name sounds personal.
+        """
         name = column.lower()
         if name in self.pii or name in self.hidden:
             return True
@@ -62,7 +65,7 @@ class Privacy:
         return scrub(self.without_hidden(message))
 
     def without_values(self, error: str) -> str:
-        """Cut an engine's error short of the value that it quotes, whose column is unknown."""
+        """Cut a warehouse error before the value that it quotes, which may be from any column."""
         if not self.has_marks:
             return scrub(error)
         cause = re.sub(r"^[\w ]+ Error: ", "", error)
@@ -71,34 +74,34 @@ class Privacy:
 
 
 def privacy_of(table: AnyTable, others: Iterable[AnyTable] = ()) -> Privacy:
-    """Gather the marks of a table, of all that it reads, and of those `others` that read it.
+    """Collect the pii and hidden marks of a table, its inputs, and the `others` that read it.
 
     A mark follows a column's name from layer to layer, so that it need only be written once.
     """
     readers = [other for other in others if any(read.table is table for read in other.inputs)]
     marks = [_inherited(table), *map(_own, readers)]
-    return _together(marks, table)
+    return _combine(marks, table)
 
 
 @lru_cache(maxsize=1024)
 def _inherited(table: AnyTable) -> Privacy:
-    return _together([_own(table), *(_inherited(read.table) for read in table.inputs)], table)
+    return _combine([_own(table), *(_inherited(read.table) for read in table.inputs)], table)
 
 
 def _own(table: AnyTable) -> Privacy:
     columns = table.columns.values()
     hidden = [column.name for column in columns if column.hidden]
-    hidden += table.declaration.hidden if isinstance(table.declaration, Source) else ()
+    hidden += table.declaration.hidden if table.id.layer is Layer.BRONZE else ()
     pii = [column.name for column in columns if column.pii]
-    pii += table.declaration.pii if isinstance(table.declaration, Source) else ()
+    pii += table.declaration.pii if table.id.layer is Layer.BRONZE else ()
     return Privacy(frozenset(map(str.lower, pii)), frozenset(map(str.lower, hidden)))
 
 
-def _together(marks: Sequence[Privacy], table: AnyTable) -> Privacy:
+def _combine(marks: Sequence[Privacy], table: AnyTable) -> Privacy:
     pii = frozenset(name for each in marks for name in each.pii)
     hidden = frozenset(name for each in marks for name in each.hidden)
-    if isinstance(dimension := table.declaration, Dimension):
-        pii, hidden = pii | dimension.revealing(pii), hidden | dimension.revealing(hidden)
+    revealing = table.declaration.revealing
+    pii, hidden = pii | revealing(pii), hidden | revealing(hidden)
     return Privacy(pii, hidden, frozenset(map(str.lower, [*table.columns, *table.shown_columns])))
 
 
@@ -110,24 +113,24 @@ def scrub(text: str) -> str:
     """Mask whatever looks like a CPF or an e-mail address, wherever it came from."""
 
     def masked(found: re.Match[str]) -> str:
-        # From a hundred million, an amount has eleven digits with its centavos or without them.
+        # An amount of a hundred million or more can have eleven digits, as a CPF does.
         is_amount = (found[1].isdigit() and found[2]) or re.fullmatch(r"\d{9}\.\d\d", found[1])
         return found[0] if is_amount and not cpf.is_valid(found[1]) else MASK
 
     return _CPF.sub(masked, _EMAIL.sub(MASK, text) if "@" in text else text)
 
 
-def scrub_facts(facts: Any) -> Any:
+def scrub_json(value: Any) -> Any:
     """Scrub every text in something that JSON can hold."""
-    if isinstance(facts, dict):
-        return {scrub_facts(key): scrub_facts(value) for key, value in facts.items()}
-    if isinstance(facts, list | tuple):
-        return [scrub_facts(item) for item in facts]
-    return scrub(facts) if isinstance(facts, str) else facts
+    if isinstance(value, dict):
+        return {scrub_json(key): scrub_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [scrub_json(item) for item in value]
+    return scrub(value) if isinstance(value, str) else value
 
 
 def example(value: str) -> str:
-    """Make one value fit to show. It is cut last, or half a CPF would get through."""
+    """Mask and shorten a value for display. Masking comes first, or half a CPF could show."""
     # Stored as a number, a CPF loses its leading zeros.
     if re.fullmatch(r"[1-9]\d{8,9}", value) and cpf.is_valid(value.zfill(11)):
         return MASK
@@ -136,7 +139,7 @@ def example(value: str) -> str:
 
 
 def scrubbed(value: str) -> Sql:
-    """Spell a value as text in SQL, with whatever looks like a CPF or an address masked."""
+    """Build SQL that casts a value to text, and masks what looks like a CPF or an e-mail."""
     pattern = literal(rf"(^|\D){CPF_SHAPE}($|\D)|{EMAIL_SHAPE}")
     masked = literal(rf"\1{MASK}\2")
     return Sql(f"REGEXP_REPLACE(CAST({value} AS STRING), {pattern}, {masked})")

@@ -5,6 +5,6 @@ from lavoro_lake.quality.privacy import privacy_of
 
 
 def visible_columns(table: AnyTable) -> list[str]:
-    """Leave out the hidden columns, and what a dimension remembers of them."""
+    """List the columns to show: not the hidden ones, nor a dimension's history of them."""
     privacy = privacy_of(table)
     return [name for name in table.shown_columns if not privacy.hides(name)]

@@ -1,1 +1,1 @@
-"""What the lake remembers: manifests beside bronze, and the ctl tables."""
+"""The lake's records: manifests beside bronze, and the ctl tables in the warehouse."""

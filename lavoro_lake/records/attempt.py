@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any
 
+from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.naming import TableId
+from lavoro_lake.records.check_details import Details, StoredDetails
 from lavoro_lake.records.ledger import Ledger
-
-RELEASED_BY = "released by"  # Among the facts of a check that passes only because someone said so.
 
 
 class State(StrEnum):
@@ -25,12 +24,34 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True)
+class Finding:
+    """What a check found against a day. It is a doubt until the check passes or is released."""
+
+    code: DoubtCode
+    cause: str  # One sentence for business readers, in Portuguese.
+    amount: Decimal | None = None
+    # Tells it from another finding on the same loads, which a release of this one must not cover.
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class CheckRelease:
+    """Who released a failed check and why or, while it holds the day, how to release it."""
+
+    by: str | None = None
+    reason: str | None = None
+    command: str | None = None
+
+
+@dataclass(frozen=True)
 class Check:
     name: str
     passed: bool
     summary: str
     blocking: bool = True  # Whether failing holds the day, or only warns.
-    facts: Mapping[str, Any] = field(default_factory=dict)  # Anything that JSON can hold.
+    details: Details | StoredDetails = field(default_factory=StoredDetails)  # Use `read_as`.
+    findings: tuple[Finding, ...] = ()  # A failed check without any only informs.
+    release: CheckRelease = CheckRelease()
 
     @property
     def holds(self) -> bool:

@@ -1,4 +1,4 @@
-"""What a load records of its source's columns, and of how they had changed."""
+"""What a load records about its source's columns, and about changes to them."""
 
 from enum import StrEnum
 
@@ -40,4 +40,5 @@ class Drift(BaseModel):
     column: str | None = None
     detail: str
     rows: int = 0  # The values affected.
-    from_the_start: bool = False  # The source was always so: recorded once, and not warned of.
+    # The source was always like this. It is recorded once, with no warning.
+    from_the_start: bool = False

@@ -1,4 +1,4 @@
-"""Where one day's rows went."""
+"""The counts that account for one day's rows: valid, rejected and filtered."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -6,6 +6,8 @@ from decimal import Decimal
 
 @dataclass(frozen=True)
 class Tally:
+    """A number of rows, and the sum of their amounts."""
+
     rows: int = 0
     amount: Decimal = Decimal(0)
 
@@ -18,7 +20,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class Ledger:
-    """Balanced, `source` is the sum of the other three. In gold, `valid` may be grouped."""
+    """A day's counts. `source` must be the sum of the others. In gold, `valid` may be grouped."""
 
     source: Tally = Tally()  # What the source, or the layer below, counted.
     valid: Tally = Tally()

@@ -1,7 +1,8 @@
-"""Fingerprints: counts and sums of a source's rows, by day, branch and all that a filter reads.
+"""Fingerprints: counts and sums of a source's rows, by day, branch and each filtered column.
 
-A database adds its own up (`fingerprint_query`). Bronze files and dropped files are added up
-here. Either way each value is read as its declared type first, so that both sides spell it alike.
+A database computes its own (`database/fingerprint_query`). Those of bronze files and dropped files
+are computed here. In both cases each value is first read as its declared type, so that the two
+sides can be compared.
 """
 
 import hashlib
@@ -17,17 +18,17 @@ import pyarrow.compute as pc
 
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.anomalies import WHOLE_ROW
-from lavoro_lake.model.sources import Source, SourceFiles
-from lavoro_lake.sources.readings import as_text, only, read_as
+from lavoro_lake.model.sources import Source
+from lavoro_lake.sources.typed_values import as_text, only, read_as
 
 Columns = Mapping[str, pa.Array]
 _NUMBERS = ("NUMERIC", "FLOAT64", "INT64")
-PRODUCT = "price times quantity"  # Among a group's sums, in a source that has no amount.
+PRODUCT = "price times quantity"  # The name of the money sum, in a source that has no amount.
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """What a fingerprint makes of each declared column. None is left out."""
+class FingerprintSpec:
+    """How a fingerprint uses each declared column. Every column is used."""
 
     source: Source
     timezone: str
@@ -46,21 +47,21 @@ class Recipe:
         others = [name for name in types if name not in codes and name not in sums]
         return cls(source, timezone, codes, others, sums, source.change_mark)
 
-    def reading(self, columns: Columns, name: str | None, length: int) -> pa.Array:
+    def typed(self, columns: Columns, name: str | None, length: int) -> pa.Array:
         """Read a column as declared. One that the source lacks is empty."""
         kind = self.source.types[name] if name else "STRING"
-        sent = columns.get(audit.reading_of(name), columns.get(name)) if name else None
+        sent = columns.get(audit.typed_column_of(name), columns.get(name)) if name else None
         return read_as(pa.nulls(length) if sent is None else sent, kind, self.timezone)
 
     def code(self, columns: Columns, name: str | None, length: int) -> pa.Array:
-        """SQL Server puts 'a' and 'A ' in one group, and so does silver."""
-        text = as_text(self.reading(columns, name, length))
+        """Read a column as trimmed upper-case text. SQL Server and silver group 'a' with 'A '."""
+        text = as_text(self.typed(columns, name, length))
         return pc.utf8_upper(pc.utf8_trim_whitespace(text)).fill_null("")
 
     def amounts(self, columns: Columns, length: int) -> pa.Array:
-        """Give each row's money: the source's amount, or else its price times its quantity."""
+        """Return each row's money: the source's amount, or else its price times its quantity."""
         source = self.source
-        pair = source.price_and_quantity if isinstance(source, SourceFiles) else None
+        pair = source.amount_factors
         if source.amount or not pair:
             return self.number(columns, source.amount, length)
         # Arrow multiplies only if the product's digits, 76 at most, are sure to fit.
@@ -68,7 +69,7 @@ class Recipe:
         return pc.multiply(*(self.number(columns, n, length).cast(wide, safe=False) for n in pair))
 
     def number(self, columns: Columns, name: str | None, length: int) -> pa.Array:
-        return read_as(self.reading(columns, name, length), "NUMERIC", self.timezone)
+        return read_as(self.typed(columns, name, length), "NUMERIC", self.timezone)
 
     def instants(self, marks: pa.Array) -> list[datetime | None]:
         zone = self.source.change_mark_zone or self.timezone
@@ -76,14 +77,14 @@ class Recipe:
 
 
 @dataclass
-class Group:
+class FingerprintGroup:
     rows: int = 0
     sums: dict[str, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
-    # The sums without signs, which bound how far adding floats can stray.
+    # The sums of absolute values, which bound the rounding error of adding floats.
     sizes: dict[str, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
     mark: datetime | None = None
 
-    def add(self, other: "Group") -> None:
+    def add(self, other: "FingerprintGroup") -> None:
         self.rows += other.rows
         self.mark = max(filter(None, [self.mark, other.mark]), default=None)
         for ours, theirs in ((self.sums, other.sums), (self.sizes, other.sizes)):
@@ -92,50 +93,54 @@ class Group:
 
 
 @dataclass
-class Branch:
+class BranchFingerprint:
     """One branch on one day."""
 
-    # By the values of the recipe's codes, then by whether each of its others is filled.
-    groups: dict[tuple[str | bool, ...], Group] = field(default_factory=lambda: defaultdict(Group))
+    # By the values of the spec's codes, then by whether each of its others is filled.
+    groups: dict[tuple[str | bool, ...], FingerprintGroup] = field(
+        default_factory=lambda: defaultdict(FingerprintGroup)
+    )
     # Each row's digest and amount, where the day is compared row by row.
     rows: Counter[tuple[bytes, Decimal]] = field(default_factory=Counter)
 
 
 class Fingerprint:
-    def __init__(self, recipe: Recipe, by_row: Collection[date | None] = ()) -> None:
-        self.recipe = recipe
+    def __init__(self, spec: FingerprintSpec, by_row: Collection[date | None] = ()) -> None:
+        self.spec = spec
         self.by_row = set(by_row)
-        self.days: dict[date | None, dict[str, Branch]] = defaultdict(lambda: defaultdict(Branch))
+        self.days: dict[date | None, dict[str, BranchFingerprint]] = defaultdict(
+            lambda: defaultdict(BranchFingerprint)
+        )
 
     def add_rows(self, days: pa.Array, columns: Columns) -> None:
         """Add rows, given as a source sent them or as a bronze file keeps them."""
-        recipe, length = self.recipe, len(days)
+        spec, length = self.spec, len(days)
         if (anomalies := columns.get(audit.ANOMALY)) is not None:
             is_record = pc.invert(pc.is_in(anomalies, pa.array(WHOLE_ROW)))
             columns = {name: only(values, is_record) for name, values in columns.items()}
-        keys = [days, *(recipe.code(columns, n, length) for n in self._grouping)]
-        keys += [_is_filled(columns.get(name), length) for name in recipe.others]
+        keys = [days, *(spec.code(columns, n, length) for n in self._grouping)]
+        keys += [_is_filled(columns.get(name), length) for name in spec.others]
         names = [f"key{n}" for n in range(len(keys))]
         values = dict(zip(names, keys, strict=True))
-        numbers = {name: recipe.number(columns, name, length) for name in recipe.sums}
-        if recipe.source.has_money and not recipe.source.amount:
-            numbers[PRODUCT] = recipe.amounts(columns, length)
+        numbers = {name: spec.number(columns, name, length) for name in spec.sums}
+        if spec.source.has_money and not spec.source.amount:
+            numbers[PRODUCT] = spec.amounts(columns, length)
         for n, number in enumerate(numbers.values()):
             values |= {f"value{n}": number, f"size{n}": pc.abs(number)}
         totals = [([], "count_all"), *((name, "sum") for name in values if name not in names)]
-        marks = columns.get(recipe.mark or "")
+        marks = columns.get(spec.mark or "")
         if marks is not None and marks.null_count < length:
             values["mark"] = marks
             totals.append(("mark", "max"))
         grouped = pa.table(values).group_by(names, use_threads=False).aggregate(totals)
         latest = grouped["mark_max"] if "mark" in values else pa.nulls(len(grouped))
-        for row, mark in zip(grouped.to_pylist(), recipe.instants(latest), strict=True):
+        for row, mark in zip(grouped.to_pylist(), spec.instants(latest), strict=True):
             day, branch, *key = (row[name] for name in names)
             sums, sizes = (
                 {name: row[f"{total}{n}_sum"] or Decimal(0) for n, name in enumerate(numbers)}
                 for total in ("value", "size")
             )
-            self.add_group(day, branch, key, Group(row["count_all"], sums, sizes, mark))
+            self.add_group(day, branch, key, FingerprintGroup(row["count_all"], sums, sizes, mark))
         wanted = pc.is_in(days, pa.array(self.by_row, pa.date32()))
         if wanted.true_count:
             self._add_digests(
@@ -143,11 +148,11 @@ class Fingerprint:
             )
 
     def add_group(
-        self, day: date | None, branch: str, key: Iterable[str | bool], group: Group
+        self, day: date | None, branch: str, key: Iterable[str | bool], group: FingerprintGroup
     ) -> None:
         self.days[day][branch].groups[tuple(key)].add(group)
 
-    def add_day(self, day: date, branches: Mapping[str, Branch]) -> None:
+    def add_day(self, day: date, branches: Mapping[str, BranchFingerprint]) -> None:
         for name, branch in branches.items():
             self.days[day][name].rows += branch.rows
             for key, group in branch.groups.items():
@@ -158,7 +163,7 @@ class Fingerprint:
         return any(group.mark for branch in branches for group in branch.groups.values())
 
     def digest(self, day: date) -> str:
-        """Name a day's content, so that the same content is not acted on twice."""
+        """Hash a day's content, so that the same content is not acted on twice."""
         facts = [
             (name, key, group.rows, [f"{total:.6f}" for total in group.sums.values()], group.mark)
             for name, branch in sorted(self.days[day].items())
@@ -169,15 +174,15 @@ class Fingerprint:
 
     @property
     def _grouping(self) -> list[str | None]:
-        return [self.recipe.source.branch, *self.recipe.codes]
+        return [self.spec.source.branch, *self.spec.codes]
 
     def _add_digests(self, days: pa.Array, columns: Columns) -> None:
-        recipe, length = self.recipe, len(days)
-        source = recipe.source
-        cells = [as_text(recipe.reading(columns, n, length)).fill_null("") for n in source.types]
+        spec, length = self.spec, len(days)
+        source = spec.source
+        cells = [as_text(spec.typed(columns, n, length)).fill_null("") for n in source.types]
         lines = pc.binary_join_element_wise(*map(pc.utf8_rtrim_whitespace, cells), "\x1f")
-        branches = recipe.code(columns, source.branch, length)
-        amounts = recipe.amounts(columns, length)
+        branches = spec.code(columns, source.branch, length)
+        amounts = spec.amounts(columns, length)
         rows = (each.to_pylist() for each in (days, branches, lines, amounts))
         for day, branch, line, amount in zip(*rows, strict=True):
             digest = hashlib.blake2b(line.encode(), digest_size=12).digest()

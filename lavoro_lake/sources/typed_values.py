@@ -1,7 +1,8 @@
 """Reads values as a declared type. What cannot be read becomes NULL, never another value.
 
-Text is expected in machine spelling. Arrow's casts raise on the first bad value and accept some
-that they should not (`0x10`), so each reader first empties what its pattern does not match.
+Text must be in standard form, such as -1234.5 or 2026-01-03. Arrow's casts raise on the first bad
+value and accept some that they should not (`0x10`), so each reader first sets to NULL what its
+pattern does not match.
 """
 
 import json
@@ -64,21 +65,21 @@ def read_as(values: pa.Array, type: str, timezone: str) -> pa.Array:
     return _READERS[type](text)
 
 
-def unreadable(values: pa.Array, readings: pa.Array) -> pa.BooleanArray:
-    """Mark each value that is not empty and yet has no reading."""
+def unreadable(values: pa.Array, typed: pa.Array) -> pa.BooleanArray:
+    """Flag each value that is not empty and could not be read as its type."""
     values = _plain(values)
-    failed = pc.and_(values.is_valid(), readings.is_null())
+    failed = pc.and_(values.is_valid(), typed.is_null())
     if not failed.true_count:
         return failed
     text = trimmed(as_text(values.filter(failed)))
     filled = pc.not_equal(text, "")
-    if pa.types.is_date(readings.type) or pa.types.is_timestamp(readings.type):
+    if pa.types.is_date(typed.type) or pa.types.is_timestamp(typed.type):
         filled = pc.and_not(filled, pc.match_substring_regex(text, _NO_DATE))
     return pc.replace_with_mask(failed, failed, filled.fill_null(True))
 
 
 def as_text(values: pa.Array) -> pa.Array:
-    """Spell any values as text; whole numbers have no `.0`."""
+    """Convert any values to text. Whole numbers have no `.0`."""
     values = _plain(values)
     if pa.types.is_floating(values.type):
         return _without_exponent(values.cast(pa.string()))
@@ -91,8 +92,8 @@ def as_text(values: pa.Array) -> pa.Array:
         try:
             return values.cast(pa.string())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            pass  # Bytes that are not UTF-8, or an interval: spelled one by one below.
-    return pa.array([_spell(value) for value in values.to_pylist()], pa.string())
+            pass  # Bytes that are not UTF-8, or an interval: converted one by one below.
+    return pa.array([_to_text(value) for value in values.to_pylist()], pa.string())
 
 
 def trimmed(text: pa.Array) -> pa.Array:
@@ -102,7 +103,7 @@ def trimmed(text: pa.Array) -> pa.Array:
 
 
 def only(values: pa.Array, wanted: pa.Array) -> pa.Array:
-    """Empty every value that is not wanted."""
+    """Set every value that is not wanted to NULL."""
     if wanted.true_count + values.null_count == len(values) and not wanted.false_count:
         return values
     return pc.if_else(wanted, values, pa.scalar(None, values.type))
@@ -128,7 +129,7 @@ def _is_text(sent: pa.DataType) -> bool:
     return sent in (pa.string(), pa.large_string(), pa.string_view(), pa.binary())
 
 
-def _spell(value: object) -> str | None:
+def _to_text(value: object) -> str | None:
     if isinstance(value, bytes):
         try:
             return value.decode()
@@ -146,7 +147,7 @@ def _fits_numeric(sent: pa.DataType) -> bool:
 
 
 def _without_rounded_integers(floats: pa.Array) -> pa.Array:
-    """Past its mantissa a float has lost the last digits of a count or a code."""
+    """Set to NULL each float too large to be exact: it has lost a count's or code's last digits."""
     exact = 2.0 ** {16: 11, 32: 24, 64: 53}[floats.type.bit_width]
     return only(floats, pc.less(pc.abs(floats.cast(pa.float64())), exact))
 
@@ -259,8 +260,8 @@ def _from_timestamps(moments: pa.Array, type: str, timezone: str) -> pa.Array:
         return _within(moments.cast(ARROW_TYPES[type]), first, last)
     if zone:
         moments = pc.local_timestamp(moments.cast(pa.timestamp("us", timezone)))
-    readings = moments.cast(ARROW_TYPES[type], safe=False)
-    return _within(readings, date.min, date.max) if type == "DATE" else readings
+    typed = moments.cast(ARROW_TYPES[type], safe=False)
+    return _within(typed, date.min, date.max) if type == "DATE" else typed
 
 
 _READERS: dict[str, Callable[[pa.Array], pa.Array]] = {

@@ -1,38 +1,27 @@
 """Which days may be built, are stale or were missed, going by the records and the time."""
 
-from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from datetime import date, datetime
-from decimal import Decimal
 from zoneinfo import ZoneInfo
 
-from lavoro_lake.model.days import ONE_DAY, describe, now, span, stretches
-from lavoro_lake.model.kinds import Dimension
+from lavoro_lake.model.day_ranges import DayRanges
+from lavoro_lake.model.days import ONE_DAY, now, stretches
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.settings import Settings
-from lavoro_lake.model.sources import Source
-from lavoro_lake.model.table import AnyTable, Input, Reading
-from lavoro_lake.pipeline.timeline import Timeline
+from lavoro_lake.model.table import AnyTable, Reading
 from lavoro_lake.records.attempt import Attempt, DayState, State, States
-from lavoro_lake.records.shapes import CONTRACT, shape_of
-from lavoro_lake.records.states import Outline, outlines_of
+from lavoro_lake.records.ctl.checkpoint import Checkpoint, DayGroup
+from lavoro_lake.records.ctl.shapes import CONTRACT, shape_of
+from lavoro_lake.records.ctl.states import DaySummary
+from lavoro_lake.status.input_limits import AllowedByInputs, limits_on, strictest
+from lavoro_lake.status.table_days import TableDays
 
 Work = Mapping[AnyTable, set[date]]
 
 
-@dataclass(frozen=True)
-class Gate:
-    """The best state that a day can reach, given its inputs, and why it is no better."""
-
-    state: State = State.PUBLISHED
-    message: str = ""
-    missing_companies: tuple[str, ...] = ()
-    missing_amount: Decimal = Decimal(0)
-
-
 def last_overdue(settings: Settings, instant: datetime) -> date | None:
-    """Give the latest day whose `publish_by` has passed, if the lake has one."""
+    """Return the latest day whose `publish_by` has passed, if the lake has one."""
     if settings.publish_by is None:
         return None
     local = instant.astimezone(ZoneInfo(settings.timezone))
@@ -43,61 +32,74 @@ def last_overdue(settings: Settings, instant: datetime) -> date | None:
 
 
 class Planner:
-    def __init__(self, settings: Settings, states: States, at: datetime | None = None) -> None:
+    """Answers from the records that it is given and, for the other days, from a checkpoint.
+
+    With a checkpoint, a question about one day's record raises UnreadDayError unless that day was
+    read. `planner_reads.read_planner` reads the days that are needed.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        states: States,
+        at: datetime | None = None,
+        checkpoint: Checkpoint | None = None,
+    ) -> None:
+        self.checkpoint = checkpoint or {}
         self._overdue = last_overdue(settings, at or now())
         self._settings = settings
         self._states = states
-        self._timelines: dict[AnyTable, Timeline] = {}
+        self._days: dict[AnyTable, TableDays] = {}
+        self._candidates: dict[AnyTable, DayRanges] = {}
         self._stale: dict[AnyTable, frozenset[date]] = {}
-        self._reads: dict[AnyTable, list[tuple[str, Timeline, Reading]]] = {}
+        self._inputs: dict[AnyTable, list[tuple[str, TableDays, Reading]]] = {}
+
+    def days_of(self, table: AnyTable) -> TableDays:
+        if table not in self._days:
+            states, checkpoint = self._states.get(table.id, {}), self.checkpoint.get(table.id)
+            self._days[table] = TableDays(table, states, self._settings, checkpoint)
+        return self._days[table]
 
     def state(self, table: AnyTable, day: date) -> DayState | None:
-        return self._states.get(table.id, {}).get(day)
+        return self.days_of(table).state(day)
 
     def published(self, table: AnyTable, day: date) -> Attempt | None:
         state = self.state(table, day) if table.is_active(day) else None
         return state.published if state else None
 
-    def outlines(self, table: AnyTable) -> Mapping[date, Outline]:
-        return self._timeline(table).outlines
+    def outlines(self, table: AnyTable) -> Mapping[date, DaySummary]:
+        """Return a summary of each day that was read. With no checkpoint, that is every day."""
+        return self.days_of(table).summaries
 
     def days_in(self, table: AnyTable, state: State) -> set[date]:
-        """Find the days whose last attempt ended so."""
-        return {day for day, outline in self.outlines(table).items() if outline.state is state}
+        """Find the days whose last attempt ended in this state."""
+        return set(self.days_of(table).group(DayGroup[state.name]))
 
     def has_published(self, table: AnyTable) -> bool:
-        return self._timeline(table).has_published
+        return self.days_of(table).has_published
 
-    def snapshots(self, table: AnyTable) -> Sequence[date]:
-        return self._timeline(table).snapshots
+    def snapshots(self, table: AnyTable) -> list[date]:
+        return list(self.days_of(table).snapshots)
 
     def snapshot_for(self, table: AnyTable, day: date) -> date | None:
-        return self._timeline(table).snapshot_for(day)
+        return self.days_of(table).snapshot_for(day)
 
     def versions(self, table: AnyTable, day: date) -> dict[str, str]:
-        """Describe what a day would be built from. It is stale once this changes."""
+        """Describe what a day would be built from. The day is stale once this changes."""
         found = {} if table.id.layer is Layer.BRONZE else {CONTRACT: shape_of(table).digest}
-        for name, timeline, reading in self._read_by(table):
-            if version := timeline.version(reading, day):
+        for name, days, reading in self._inputs_of(table):
+            if version := days.version(reading, day):
                 found[name] = version
         if self._stops_waiting(table, day):
             found["publish_by"] = "passed"
         return found
 
-    def gate(self, table: AnyTable, day: date) -> Gate:
-        gates = [gate for read in table.inputs for gate in self._gates(table, read, day)]
+    def gate(self, table: AnyTable, day: date) -> AllowedByInputs:
+        """Return the best state that the day's inputs allow it to reach."""
+        limits = limits_on(table, day, self.days_of)
         if self._stops_waiting(table, day):
-            gates = [replace(gate, state=State.PARTIAL) for gate in gates]
-        if not gates:
-            return Gate()
-        worst = max((gate.state for gate in gates), key=list(State).index)
-        reasons = dict.fromkeys(gate.message for gate in gates if gate.state is worst)
-        return Gate(
-            worst,
-            " ".join(reasons),
-            tuple(sorted({name for gate in gates for name in gate.missing_companies})),
-            sum((gate.missing_amount for gate in gates), Decimal(0)),
-        )
+            limits = [replace(limit, state=State.PARTIAL) for limit in limits]
+        return strictest(limits)
 
     def is_stale(self, table: AnyTable, day: date) -> bool:
         """Tell whether a silver or gold day is behind its inputs.
@@ -106,8 +108,11 @@ class Planner:
         """
         if table.id.layer is Layer.BRONZE or not table.is_active(day):
             return False
-        if outline := self.outlines(table).get(day):
-            return outline.inputs != self.versions(table, day)
+        days = self.days_of(table)
+        if days.checkpoint and day in days.active and day not in self._may_be_stale(table):
+            return False
+        if summary := days.summary(day):
+            return summary.inputs != self.versions(table, day)
         has_input = any(self.published(source, day) for source in table.daily_inputs)
         return has_input and self.gate(table, day).state.is_good
 
@@ -115,130 +120,93 @@ class Planner:
         return {table: days for table in tables if (days := self.stale_days(table))}
 
     def stale_days(self, table: AnyTable) -> set[date]:
-        if table.id.layer is Layer.BRONZE:
-            return set()
         if table not in self._stale:
-            known = [table, *(read.table for read in table.inputs)]
-            days = set[date]().union(*map(self.outlines, known))
-            in_lake = (day for day in days if day >= self._settings.start_date)
-            self._stale[table] = frozenset(day for day in in_lake if self.is_stale(table, day))
+            days = self._may_be_stale(table)
+            self._stale[table] = frozenset(day for day in days if self.is_stale(table, day))
         return set(self._stale[table])
 
     def outdated_by(self, table: AnyTable, inputs: Collection[AnyTable]) -> set[date]:
-        """Find the days that were built, and are stale for a change in one of these inputs."""
-        names = [input_name(read) for read in table.inputs if read.table in inputs]
-        outlines = self.outlines(table)
+        """Find the days that were built, and are stale because one of these inputs changed."""
+        names = [read.name for read in table.inputs if read.table in inputs]
+        summaries = self.outlines(table)
 
         def has_changed(day: date) -> bool:
-            then, since = outlines[day].inputs, self.versions(table, day)
+            then, since = summaries[day].inputs, self.versions(table, day)
             return any(then.get(name) != since.get(name) for name in names)
 
         stale = self.stale_days(table) if names else set()
-        return set(filter(has_changed, stale.intersection(outlines)))
+        return set(filter(has_changed, stale.intersection(summaries)))
+
+    def never_attempted(self, table: AnyTable, until: date) -> set[date]:
+        """Find the days, from the lake's first, on which the table is active and has no record."""
+        days = self.days_of(table)
+        return set((days.active & DayRanges.between(last=until)) - days.attempted)
 
     def missed(self, tables: Iterable[AnyTable], today: date) -> Work:
         """List the ended days that never loaded, failed, or were loaded before they ended."""
-        ended = set(span(self._settings.start_date, today - ONE_DAY))
+        ended = DayRanges.between(self._settings.start_date, today - ONE_DAY)
         work = {}
         for table in tables:
-            never = filter(table.is_active, ended.difference(self.outlines(table)))
-            failed = self.days_in(table, State.FAILED)
-            work[table] = ended & {*never, *failed, *self._timeline(table).early}
-        return {table: days for table, days in work.items() if days}
+            days = self.days_of(table)
+            again = days.group(DayGroup.FAILED) | days.group(DayGroup.EARLY)
+            if missed := ended & ((days.active - days.attempted) | again):
+                work[table] = set(missed)
+        return work
 
-    def behind(self, tables: Collection[AnyTable], today: date) -> Work:
+    def missed_or_stale(self, tables: Collection[AnyTable], today: date) -> Work:
         missed, stale = self.missed(tables, today), self.stale(tables)
         return {t: missed.get(t, set()) | stale.get(t, set()) for t in missed.keys() | stale.keys()}
+
+    def days_for_versions(self, table: AnyTable, days: DayRanges) -> DayRanges:
+        """Return the days whose records `versions` and `gate` need, to answer for these days."""
+        needed = days
+        for _, source, reading in self._inputs_of(table):
+            needed |= source.tail | source.days_for_version(reading, days)
+        return needed
+
+    def days_for_stale(self, table: AnyTable) -> DayRanges:
+        """Return the days whose records `stale_days` needs. Reading them may reveal a few more."""
+        return self.days_of(table).tail | self.days_for_versions(table, self._may_be_stale(table))
+
+    def _may_be_stale(self, table: AnyTable) -> DayRanges:
+        """Return the days that were stale at the checkpoint, or that a change has reached since."""
+        if table.id.layer is Layer.BRONZE:
+            return DayRanges()
+        if table not in self._candidates:
+            own = self.days_of(table)
+            known, reached = own.attempted, DayRanges.between()
+            if own.checkpoint:
+                newly_due = self._overdue_since(table, own.checkpoint.written_at)
+                reached = own.saved(DayGroup.STALE) | own.tail | newly_due
+            for _, source, reading in self._inputs_of(table):
+                known |= source.attempted
+                if own.checkpoint:
+                    reached |= source.reached_by_tail(reading)
+            self._candidates[table] = known & reached & own.active
+        return self._candidates[table]
+
+    def _overdue_since(self, table: AnyTable, instant: datetime) -> DayRanges:
+        """Return the gold days whose `publish_by` lies between that instant and the planner's."""
+        then = last_overdue(self._settings, instant)
+        if table.company or then is None or self._overdue is None:
+            return DayRanges()
+        return DayRanges.between(min(then, self._overdue) + ONE_DAY, max(then, self._overdue))
 
     def _stops_waiting(self, table: AnyTable, day: date) -> bool:
         """Tell whether an overdue gold day has a healthy company, and waits only for others."""
         if table.company or self._overdue is None or day > self._overdue:
             return False
-        gates = (gate for read in table.inputs for gate in self._gates(table, read, day))
-        awaited = [gate.missing_companies for gate in gates if not gate.state.is_good]
+        limits = limits_on(table, day, self.days_of)
+        awaited = [limit.missing_companies for limit in limits if not limit.state.is_good]
         healthy = {t.company.name for t in table.daily_inputs if t.company and t.is_active(day)}
         return bool(awaited and all(awaited) and healthy.difference(*awaited))
 
-    def _gates(self, table: AnyTable, read: Input, day: date) -> Iterator[Gate]:
-        """Yield each way in which one input falls short."""
-        source = read.table
-        if not source.is_active(day):
-            return
-        if read.reading is Reading.LOOKUP:
-            needs_one = source.is_snapshot and not source.shows_only_the_present
-            if needs_one and not self.snapshots(source):
-                state = self.state(source, day)
-                why = state.last.message if state and state.last.message else "Load it."
-                yield _short(table, source, State.FAILED, f"{source.id} has no snapshot yet. {why}")
-            return
-        last = self.outlines(source).get(day)
-        carries_over = isinstance(table.declaration, Dimension) and source.is_snapshot
-        if carries_over and (last.state is State.PUBLISHED if last else self.snapshots(source)):
-            return  # A dimension keeps a company's members through days without a snapshot.
-        if last is None:
-            yield _short(table, source, State.FAILED, f"{source.id} has not loaded this day.")
-        elif not last.state.is_good:
-            verb = "is held" if last.state is State.HELD else "failed"
-            yield _short(table, source, last.state, f"{source.id} {verb}.")
-        elif last.state is State.PARTIAL:
-            lacks = self._states[source.id][day].last
-            amount = lacks.missing_amount if source in table.driving else Decimal(0)
-            yield Gate(State.PARTIAL, f"{source.id} is partial.", lacks.missing_companies, amount)
-        elif source.is_snapshot and not last.is_extracted and self._others_have_one(table, day):
-            missing = (source.company.name,) if source.company else ()
-            yield Gate(State.PARTIAL, f"{source.id} has no snapshot of this day.", missing)
-        if read.reading is Reading.HISTORY:
-            doubtful = self._timeline(source).doubtful
-            if earlier := doubtful[: bisect_left(doubtful, day)]:
-                message = f"It builds on {source.id}, which is not whole on {describe(earlier)}."
-                yield Gate(State.PARTIAL, message)
-            days = self._timeline(source).days
-            if days and days[0] < self._settings.start_date and _has_opening(source):
-                # The new first day takes those days again, as its opening balance.
-                yield Gate(
-                    State.PARTIAL,
-                    f"{source.id} has days before start_date, which may be counted twice. "
-                    f"Put start_date back to {days[0]}.",
-                )
-
-    def _others_have_one(self, table: AnyTable, day: date) -> bool:
-        taken = (self.outlines(t).get(day) for t in table.driving if t.is_active(day))
-        return any(outline and outline.shows_extraction for outline in taken)
-
-    def _timeline(self, table: AnyTable) -> Timeline:
-        if table not in self._timelines:
-            outlines = outlines_of(self._states.get(table.id, {}))
-            self._timelines[table] = Timeline(table, outlines, self._settings)
-        return self._timelines[table]
-
-    def _read_by(self, table: AnyTable) -> list[tuple[str, Timeline, Reading]]:
-        if table not in self._reads:
-            reads = table.inputs
-            self._reads[table] = [
-                (input_name(r), self._timeline(r.table), r.reading) for r in reads
+    def _inputs_of(self, table: AnyTable) -> list[tuple[str, TableDays, Reading]]:
+        if table not in self._inputs:
+            self._inputs[table] = [
+                (read.name, self.days_of(read.table), read.reading) for read in table.inputs
             ]
-        return self._reads[table]
-
-
-def input_name(read: Input) -> str:
-    """Name an input as an attempt records it."""
-    name = str(read.table.id)
-    return name if read.reading is Reading.SAME_DAY else f"{name} {read.reading}"
-
-
-def _has_opening(table: AnyTable) -> bool:
-    """Tell whether the table's first day also holds every earlier row."""
-    if isinstance(table.declaration, Source):
-        return table.declaration.opening
-    return any(map(_has_opening, table.driving))
-
-
-def _short(table: AnyTable, source: AnyTable, state: State, message: str) -> Gate:
-    """Gold goes on without a company that is not required."""
-    company = source.company
-    if company is None or company is table.company:
-        return Gate(state, message)
-    return Gate(state if company.required else State.PARTIAL, message, (company.name,))
+        return self._inputs[table]
 
 
 def as_runs(work: Work) -> list[tuple[list[AnyTable], list[date]]]:
@@ -254,8 +222,8 @@ def as_runs(work: Work) -> list[tuple[list[AnyTable], list[date]]]:
     return sorted(runs, key=lambda run: run[1][0])
 
 
-def with_consequences(work: Work, tables: Iterable[AnyTable]) -> Work:
-    """Add the same days of whatever reads the work's tables. `tables` come inputs first."""
+def with_downstream_days(work: Work, tables: Iterable[AnyTable]) -> Work:
+    """Add the same days of every table downstream. `tables` must list inputs first."""
     grown: dict[AnyTable, set[date]] = {}
     for table in tables:
         if days := set(work.get(table, ())).union(*(grown.get(t, ()) for t in table.daily_inputs)):

@@ -1,4 +1,4 @@
-"""Google Cloud Storage through gcsfs, with each of its failures said in one line."""
+"""Google Cloud Storage through gcsfs, with a one-line message for each failure."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -12,9 +12,9 @@ from gcsfs.core import GCSFileSystem
 from gcsfs.retry import ChecksumError, HttpError, NonRetryableError
 from google.auth.exceptions import DefaultCredentialsError, GoogleAuthError
 
-from lavoro_lake.sources.places import StorageError
+from lavoro_lake.model.errors import StorageError
 
-# It logs a traceback for each error that it then raises.
+# gcsfs logs a traceback for each error that it then raises.
 logging.getLogger("gcsfs").setLevel(logging.CRITICAL)
 
 _SIGN_IN = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS."
@@ -30,7 +30,7 @@ _FAILURES = (
 
 
 class Buckets(GCSFileSystem):  # type: ignore[misc]
-    """Built on gcsfs's plain client: its default one also calls a gRPC service."""
+    """A client built on gcsfs's plain class. The default class also calls a gRPC service."""
 
     def permitted(self, bucket: str, permissions: list[str]) -> list[str]:
         """Ask which of these permissions the credentials have, without writing anything."""
@@ -43,7 +43,7 @@ class Buckets(GCSFileSystem):  # type: ignore[misc]
             try:
                 return await super()._call(method, path, *arguments, **options)
             except FileNotFoundError:
-                # A listing of an absent folder is empty, so this is the bucket's own absence.
+                # Listing a missing folder gives an empty list, so here the bucket is missing.
                 if path.rstrip("/") == "b/{}/o":
                     raise StorageError(
                         f"The bucket gs://{arguments[0]} does not exist. Create it, or correct "
@@ -63,7 +63,7 @@ class Buckets(GCSFileSystem):  # type: ignore[misc]
 def open_buckets(options: Mapping[str, Any]) -> Buckets:
     endpoint = options.get("endpoint_url") or environ.get("STORAGE_EMULATOR_HOST") or "default"
     emulated = endpoint != "default" and not endpoint.startswith("https://")
-    # Named, since gcsfs would otherwise fall back in silence to anonymous access.
+    # Always name a token, or gcsfs would silently fall back to anonymous access.
     token = str(options.get("token") or ("anon" if emulated else "google_default"))
     if token.endswith(".json") and not Path(token).is_file():
         raise StorageError(f"The key file {token} does not exist. Correct storage_options.token.")
@@ -74,7 +74,7 @@ def open_buckets(options: Mapping[str, Any]) -> Buckets:
     except DefaultCredentialsError:
         raise StorageError(f"No Google credentials were found for the bucket. {_SIGN_IN}") from None
     except (GoogleAuthError, ValueError, KeyError, TypeError) as error:
-        # Only the kind of error, whose text may quote the key.
+        # Show only the error's type, because its text may quote the key.
         raise StorageError(
             f"The bucket's credentials could not be read ({type(error).__name__}). Check "
             "storage_options in lake.yaml, and the key file if it names one."

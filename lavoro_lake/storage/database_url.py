@@ -1,4 +1,4 @@
-"""A database's url: read from the settings, handed to its driver, and kept out of messages."""
+"""Reads a database url from the settings, creates its engine, and keeps it out of messages."""
 
 import re
 from os import environ
@@ -24,7 +24,7 @@ _CONNECT_ARGUMENTS: dict[str, dict[str, Any]] = {
     "psycopg": _LIBPQ,
     "psycopg2": _LIBPQ,
     "pyodbc": {"timeout": _CONNECT_SECONDS},
-    # Left to itself, hdbcli reconnects unannounced, and goes on in another view of the data.
+    # By default hdbcli reconnects silently, and continues on another snapshot of the data.
     "hdbcli": {"connectTimeout": _CONNECT_SECONDS * 1000, "reconnect": False},
 }
 # An unescaped @ leaves part of the password in the host or database, which drivers quote.
@@ -65,7 +65,7 @@ def create_engine(url: sa.URL, isolation: str | None) -> sa.Engine:
 
 
 def cause_of(error: Exception, url: sa.URL) -> str:
-    """Give the driver's own words, without the statement and without any secret."""
+    """Return the driver's message, without the statement and without any secret."""
     text = str(getattr(error, "orig", None) or error)
     secrets = [url.password]
     for key, values in url.normalized_query.items():

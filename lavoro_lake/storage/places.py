@@ -10,16 +10,14 @@ from typing import Any
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from lavoro_lake.model.errors import LakeError, UsageError
+from lavoro_lake.model.errors import StorageError, UsageError
 from lavoro_lake.model.settings import expand
-
-
-class StorageError(LakeError):
-    """A folder or a bucket could not be reached, or refused a request."""
 
 
 @dataclass(frozen=True)
 class Place:
+    """A path together with its file system, which is the local disk or a bucket."""
+
     filesystem: fsspec.AbstractFileSystem
     root: str
 
@@ -36,7 +34,7 @@ class Place:
     def files(self) -> dict[str, dict[str, Any]]:
         """List every file below, as it is now. A folder that does not exist yet has none."""
         self.filesystem.invalidate_cache()
-        # Left to itself, fsspec takes a folder that it may not read for an empty one.
+        # By default fsspec treats a folder that it may not read as empty.
         options = {"on_error": _unless_absent} if self.is_local else {}
         return dict(self.filesystem.find(self.root, detail=True, **options))
 
@@ -57,15 +55,18 @@ def open_place(location: str, options: Mapping[str, str] | None = None) -> Place
     if not re.match(r"[a-z0-9][a-z0-9._-]+(/|$)", rest):
         raise UsageError(f"{location} names no bucket. Write gs://bucket/folder in lake.yaml.")
     if not find_spec("gcsfs"):
-        raise StorageError(f"{location} needs the gcs extra. Install lavoro_lake[gcs].")
+        raise StorageError(
+            f"{location} needs the gcs extra. Install lavoro_lake[gcs] from your clone of the "
+            "repository: run `pip install '.[gcs]'` there."
+        )
     # Imported here, so that a lake on disk neither loads Google's clients nor seeks credentials.
-    from lavoro_lake.sources.bucket import open_buckets
+    from lavoro_lake.storage.bucket import open_buckets
 
     return Place(open_buckets(typed), rest.rstrip("/"))
 
 
 def _typed(value: str) -> object:
-    """lake.yaml is read as text, and fsspec takes numbers and flags."""
+    """Convert a setting to a number or a boolean. lake.yaml is read as text; fsspec needs types."""
     if re.fullmatch(r"(0|[1-9]\d*)(\.\d+)?", value):
         return float(value) if "." in value else int(value)
     return {"true": True, "false": False}.get(value, value)

@@ -1,6 +1,6 @@
-"""A lock for each run, held by the process that executes it, and so freed by its death.
+"""A lock for each run, held by the process that executes it and freed if that process dies.
 
-Silence cannot tell a dead run from a slow one. A free lock can.
+A run that logs nothing may be dead or only slow. A free lock shows that it is dead.
 """
 
 import threading
@@ -13,22 +13,22 @@ import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
 from lavoro_lake.model.errors import LakeError
-from lavoro_lake.sources.shared_database import SharedDatabase, try_lock
+from lavoro_lake.storage.shared_database import SharedDatabase, try_lock
 
 _RENEWAL_SECONDS = 1.0
 # A live run that has lost its connection takes its lock again well within this.
 _GRACE_SECONDS = 10.0
-_PATIENCE_SECONDS = 60.0
+_CONNECT_WAIT_SECONDS = 60.0
 # With these the server drops, in about a minute, the session of a machine that lost its power.
 _KEEPALIVE = (
     "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; "
     "SET tcp_keepalives_count = 3; SET tcp_user_timeout = 60000"
 )
-_SPENT_SECONDS = 3600
+_OLD_FILE_SECONDS = 3600
 
 
 class FileLocks:
-    """For a lake on one machine."""
+    """Run locks kept as files, for a lake on one machine."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -48,12 +48,12 @@ class FileLocks:
                     yield path.stem
             else:
                 with suppress(FileNotFoundError):  # Another process is tidying too.
-                    if time.time() - path.stat().st_mtime > _SPENT_SECONDS:
+                    if time.time() - path.stat().st_mtime > _OLD_FILE_SECONDS:
                         path.unlink()
 
 
 class AdvisoryLocks:
-    """For a lake whose runs may be on any machine: they are kept in Dagster's PostgreSQL."""
+    """Run locks kept in Dagster's PostgreSQL, for a lake whose runs may be on any machine."""
 
     def __init__(self, database: SharedDatabase) -> None:
         self._database = database
@@ -75,10 +75,10 @@ class AdvisoryLocks:
 
         threading.Thread(target=keep, daemon=True).start()
         try:
-            if not held.wait(_PATIENCE_SECONDS):
+            if not held.wait(_CONNECT_WAIT_SECONDS):
                 raise LakeError(
-                    "Dagster's PostgreSQL gave this run no connection. Check that it is up, and "
-                    "its max_connections."
+                    "This run could not connect to Dagster's PostgreSQL. Check that the server is "
+                    "up, and that its max_connections is high enough."
                 )
             yield
         finally:

@@ -9,9 +9,12 @@ from pydantic import SecretStr
 from sqlalchemy import exc
 
 from lavoro_lake.model.errors import LakeError, UsageError
-from lavoro_lake.sources.addresses import cause_of, create_engine, read_url
+from lavoro_lake.storage.database_url import cause_of, create_engine, read_url
 
-MISSING_EXTRA = "dagster_postgres_url needs the postgres extra. Install lavoro_lake[postgres]."
+MISSING_EXTRA = (
+    "dagster_postgres_url needs the postgres extra. "
+    "Run `pip install '.[postgres]'` in your clone of lavoro_lake."
+)
 
 
 class SharedDatabase:
@@ -32,7 +35,7 @@ class SharedDatabase:
                 try:
                     yield session
                 finally:
-                    # Closing would free them too, but a moment after the next run has asked.
+                    # Closing also frees the locks, but too late for a run that asks at once.
                     if not session.invalidated:
                         _unlock(session)
         except exc.DBAPIError as error:
@@ -42,8 +45,8 @@ class SharedDatabase:
             ) from None
 
     @contextmanager
-    def turn(self, name: str) -> Iterator[None]:
-        """Wait until no other process, on any machine, holds the lock of this name."""
+    def lock(self, name: str) -> Iterator[None]:
+        """Hold the lock of this name, first waiting for any process on any machine that has it."""
         with self.connect() as session:
             session.execute(sa.select(sa.func.pg_advisory_lock(_key(name))))
             yield
@@ -65,7 +68,7 @@ def _unlock(session: sa.Connection) -> None:
     try:
         session.execute(sa.select(sa.func.pg_advisory_unlock_all()))
     except exc.DBAPIError as error:
-        if not error.connection_invalidated:  # A lost session holds nothing; the work is good.
+        if not error.connection_invalidated:  # A lost session holds no lock, and its work is done.
             raise
 
 

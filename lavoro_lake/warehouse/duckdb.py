@@ -4,7 +4,8 @@ import glob
 import hashlib
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,15 @@ from lavoro_lake.model.errors import WarehouseError
 from lavoro_lake.model.naming import Relation, TableId
 from lavoro_lake.warehouse import dialect, duckdb_file
 from lavoro_lake.warehouse.interface import (
-    Append,
     BadValueError,
+    Change,
     ConflictError,
     Replace,
     Schema,
     Session,
     Warehouse,
 )
+from lavoro_lake.warehouse.quoting import Sql, literal
 
 _BATCH_ROWS = 100_000
 _DEFINITIONS = "CREATE TABLE IF NOT EXISTS _definitions (name TEXT PRIMARY KEY, digest TEXT)"
@@ -67,12 +69,14 @@ class DuckDBWarehouse(Warehouse):
             dialect.prepare(connection)
             if read_only:
                 connection.execute("SET enable_external_access = false")
-            yield _DuckDBSession(connection)
+            with ExitStack() as readers:
+                yield _DuckDBSession(connection, readers)
 
 
 class _DuckDBSession(Session):
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, readers: ExitStack) -> None:
         super().__init__()
+        self._readers = readers  # One that is left half read would keep the file locked.
         self._connection = connection
         self._columns: dict[Relation, Mapping[str, str]] = {}
         self._scratch = (Relation("temp", f"stage_{number}") for number in itertools.count())
@@ -80,6 +84,7 @@ class _DuckDBSession(Session):
     def stream(self, select: str) -> Iterator[pa.RecordBatch]:
         with _explained():
             reader = self._connection.sql(self._translate(select)).to_arrow_reader(_BATCH_ROWS)
+            self._readers.callback(reader.close)
             # From Python's lists, even empty ones, pyarrow would first import pandas.
             empty = [pa.nulls(0, kind) for kind in reader.schema.types]
             yield pa.RecordBatch.from_arrays(empty, schema=reader.schema)
@@ -87,6 +92,11 @@ class _DuckDBSession(Session):
 
     def columns(self, relation: Relation) -> Mapping[str, str] | None:
         return self._typed(relation, dialect.bigquery_type)
+
+    def has_view(self, relation: Relation) -> bool:
+        # From the catalog, since describing a view plans its whole query.
+        name = f"schema_name = {_text(relation.dataset)} AND view_name = {_text(relation.name)}"
+        return bool(self._execute(f"SELECT 1 FROM duckdb_views() WHERE {name}").fetchall())
 
     def describe(self, select: str) -> Mapping[str, str]:
         found = self._execute(f"DESCRIBE {self._translate(select)}").fetchall()
@@ -112,7 +122,7 @@ class _DuckDBSession(Session):
             self._finish(schema, "TABLE")
 
     def ensure_view(self, schema: Schema, select: str) -> None:
-        if self._is_defined(schema, select) and self.columns(schema.relation):
+        if self._is_defined(schema, select) and self.has_view(schema.relation):
             return
         view = _name(schema.relation)
         self._create(schema.relation, f"CREATE OR REPLACE VIEW {view} AS {self._translate(select)}")
@@ -133,12 +143,21 @@ class _DuckDBSession(Session):
         self._execute(f"CREATE TEMP TABLE {scratch.name} AS {self._translate(select)}")
         return scratch
 
-    def amend(self, staged: Relation, changed: Relation, key: Sequence[str]) -> Relation:
-        same = " AND ".join(f"kept.{name} = changed.{name}" for name in map(_quote, key))
-        self._execute(
-            f"DELETE FROM {_name(staged)} AS kept USING {_name(changed)} AS changed WHERE {same}; "
-            f"INSERT INTO {_name(staged)} FROM {_name(changed)}"
+    def stage_ranked(self, select: Sql, rank: Callable[[Sql], Sql], key: Sequence[str]) -> Relation:
+        staged, repeated = self.stage(select), next(self._scratch)
+        names = ", ".join(map(_quote, key))
+        keys = f"SELECT {names} FROM {staged.name} GROUP BY ALL HAVING COUNT(*) > 1"
+        found = self._execute(
+            f"CREATE TEMP TABLE {repeated.name} AS "
+            f"FROM {staged.name} SEMI JOIN ({keys}) USING ({names})"
         )
+        if found.fetchall() != [(0,)]:
+            ranked = self._translate(rank(Sql(f"SELECT * FROM {literal(repeated)}")))
+            same = " AND ".join(f"kept.{name} = moved.{name}" for name in map(_quote, key))
+            self._execute(
+                f"DELETE FROM {staged.name} AS kept USING {repeated.name} AS moved WHERE {same}; "
+                f"INSERT INTO {staged.name} {ranked}"
+            )
         return staged
 
     def stage_rows(self, rows: pa.Table) -> Relation:
@@ -149,8 +168,10 @@ class _DuckDBSession(Session):
     def stage_parquet(self, filesystem: AbstractFileSystem, paths: Sequence[str]) -> Relation:
         if not isinstance(filesystem, LocalFileSystem):
             paths = [filesystem.unstrip_protocol(path) for path in paths]
-            if not self._connection.filesystem_is_registered(paths[0].split("://")[0]):
-                self._connection.register_filesystem(filesystem)
+            # An earlier session's may have other settings.
+            if self._connection.filesystem_is_registered(protocol := paths[0].split("://")[0]):
+                self._connection.unregister_filesystem(protocol)
+            self._connection.register_filesystem(filesystem)
         scratch = next(self._scratch)
         files = ", ".join(_text(glob.escape(path)) for path in paths)
         # Without union_by_name, decimals are rounded to the scale of the first file.
@@ -160,7 +181,7 @@ class _DuckDBSession(Session):
         )
         return scratch
 
-    def commit(self, changes: Sequence[Append | Replace], guard: str) -> None:
+    def commit(self, changes: Sequence[Change], guard: str) -> None:
         statements = [statement for change in changes for statement in self._statements(change)]
         if self._execute(self._translate(guard)).fetchall() != [(True,)]:
             raise ConflictError("Another run published these days first.")
@@ -182,10 +203,10 @@ class _DuckDBSession(Session):
             self._columns[relation] = _types(found)
         return {name: spell(kind) for name, kind in self._columns[relation].items()}
 
-    def _statements(self, change: Append | Replace) -> Iterator[str]:
+    def _statements(self, change: Change) -> Iterator[str]:
         table = _name(change.target)
-        if isinstance(change, Replace):
-            days = ", ".join(f"DATE '{day}'" for day in change.days) or "NULL"
+        if isinstance(change, Replace) and change.deletes:
+            days = ", ".join(f"DATE '{day}'" for day in change.days)
             where = f" WHERE {_quote(change.day)} IN ({days})" if change.day else ""
             yield f"DELETE FROM {table}{where}"
         columns = ", ".join(map(_quote, change.columns))
@@ -198,8 +219,11 @@ class _DuckDBSession(Session):
     def _is_defined(self, schema: Schema, select: str = "") -> bool:
         """Each run asks for each table and view, and defining one costs more than a small load."""
         name, digest = _definition(schema, select)
-        known = f"FROM _definitions WHERE name = {name} AND digest = {digest}"
-        return bool(self._execute(f"{_DEFINITIONS}; {known}").fetchall())
+        return self._definitions.get(name) == digest
+
+    @cached_property
+    def _definitions(self) -> dict[str, str]:
+        return dict(self._execute(f"{_DEFINITIONS}; FROM _definitions").fetchall())
 
     def _finish(self, schema: Schema, kind: str, select: str = "") -> None:
         """Write the descriptions, and note that this definition is in place."""
@@ -211,10 +235,10 @@ class _DuckDBSession(Session):
             for column, text in {"": schema.description, **schema.descriptions}.items()
             if text
         ]
-        noted = (
-            f"INSERT OR REPLACE INTO _definitions VALUES ({', '.join(_definition(schema, select))})"
-        )
+        key, digest = _definition(schema, select)
+        noted = f"INSERT OR REPLACE INTO _definitions VALUES ({_text(key)}, {_text(digest)})"
         self._execute("; ".join(["BEGIN", _DEFINITIONS, *statements, noted, "COMMIT"]))
+        self._definitions[key] = digest
 
     def _translate(self, select: str) -> str:
         translation = dialect.translate(
@@ -246,7 +270,7 @@ def _types(described: Sequence[Any]) -> dict[str, str]:
 
 def _definition(schema: Schema, select: str) -> tuple[str, str]:
     digest = hashlib.sha256(repr((schema, select)).encode()).hexdigest()
-    return _text(str(schema.relation)), _text(digest)
+    return str(schema.relation), digest
 
 
 def _quote(name: str) -> str:

@@ -1,10 +1,11 @@
-"""Taking turns at a DuckDB file, which admits one writing process or any number of readers."""
+"""Locks a DuckDB file, which allows one writing process or any number of readers."""
 
 import logging
 import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ _OUTSIDER_WAIT = 30.0
 def connect(
     path: Path, purpose: str, *, read_only: bool, timeout: float, config: Mapping[str, Any]
 ) -> Iterator[duckdb.DuckDBPyConnection]:
-    _require_spellable(path)
+    _require_usable_path(path)
     with ExitStack() as stack:
         stack.enter_context(_turn(path, purpose, timeout))
         # A lake that has loaded nothing reads as an empty one.
@@ -37,10 +38,40 @@ def connect(
             return
         if not path.exists():
             _create(path, config)
-        yield stack.enter_context(_open(path, read_only, min(timeout, _OUTSIDER_WAIT), config))
+        engine = _engine(path, read_only, tuple(config.items()))
+        try:
+            _attach(engine, path, read_only, min(timeout, _OUTSIDER_WAIT))
+            with engine.cursor() as connection:
+                yield connection.execute("USE lake")
+        except BaseException:
+            _close(engine)
+            raise
+        try:
+            engine.execute("DETACH lake")
+        except duckdb.Error as error:
+            # What was committed is safe in the log, and the next session replays it.
+            log.warning("%s could not be compacted: %s", path.name, error)
+            _close(engine)
 
 
-def _require_spellable(path: Path) -> None:
+def _close(engine: duckdb.DuckDBPyConnection) -> None:
+    """Some errors, such as a full disk, leave DuckDB unusable. Closing also frees the file."""
+    _engine.cache_clear()
+    engine.close()
+
+
+@lru_cache(maxsize=2)
+def _engine(
+    path: Path, read_only: bool, config: tuple[tuple[str, Any], ...]
+) -> duckdb.DuckDBPyConnection:
+    """Keep DuckDB itself between sessions: starting it takes longer than opening the file.
+
+    Readers have their own, since a reader turns off access to other files for good.
+    """
+    return duckdb.connect(config={"temp_directory": f"{path}.tmp", **dict(config)})
+
+
+def _require_usable_path(path: Path) -> None:
     """DuckDB reads a path as UTF-8 and a backslash as a slash, so it would open another file."""
     if "\\" in path.as_posix():
         raise UsageError(f"DuckDB cannot open {path}, which has a backslash. Rename the folder.")
@@ -56,7 +87,10 @@ def _create(path: Path, config: Mapping[str, Any]) -> None:
     path = path.resolve()  # It may be a link to another disk.
     draft = Path(f"{path}.partial")
     draft.unlink(missing_ok=True)
-    _open(draft, False, 0, config).close()
+    try:
+        duckdb.connect(draft, config=dict(config)).close()
+    except duckdb.Error as error:
+        raise WarehouseError(f"{path} could not be created: {error}") from None
     # A log that outlived a deleted warehouse would be replayed into the new one.
     Path(f"{path}.wal").unlink(missing_ok=True)
     draft.rename(path)
@@ -94,14 +128,15 @@ def _holder(note: Path) -> str:
     return "another process"
 
 
-def _open(
-    path: Path, read_only: bool, patience: float, config: Mapping[str, Any]
-) -> duckdb.DuckDBPyConnection:
-    deadline = time.monotonic() + patience
+def _attach(engine: duckdb.DuckDBPyConnection, path: Path, read_only: bool, wait: float) -> None:
+    quoted = str(path).replace("'", "''")
+    attach = f"ATTACH '{quoted}' AS lake (TYPE DUCKDB, READ_ONLY {read_only})"
+    deadline = time.monotonic() + wait
     announced = False
     while True:
         try:
-            return duckdb.connect(path, read_only=read_only, config=dict(config))
+            engine.execute(attach)
+            return
         except duckdb.Error as error:
             _, locked, holder = str(error).partition("Conflicting lock is held in ")
             if not locked:

@@ -2,10 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ from fsspec import AbstractFileSystem
 
 from lavoro_lake.model.errors import WarehouseError
 from lavoro_lake.model.naming import Relation, TableId
+from lavoro_lake.warehouse.quoting import Sql, literal
 
 
 class BadValueError(WarehouseError):
@@ -50,9 +52,31 @@ class Replace:
     day: str | None = None
     days: Collection[date] = ()
 
+    @property
+    def deletes(self) -> bool:
+        return self.day is None or bool(self.days)
+
+
+Change = Append | Replace
+
+
+class Deferred:
+    """The result of a query, fetched at its first use."""
+
+    def __init__(self, fetch: Callable[[], pa.Table]) -> None:
+        self._fetch = fetch
+
+    @cached_property
+    def table(self) -> pa.Table:
+        return self._fetch()
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        return list(self.table.to_pylist())
+
 
 class Session(ABC):
-    """One short spell of work. What it stages is dropped when it ends."""
+    """A short-lived connection. What it stages is dropped when it ends."""
 
     bytes_processed: int = 0
 
@@ -66,17 +90,28 @@ class Session(ABC):
     def rows(self, select: str) -> list[dict[str, Any]]:
         return [row for batch in self.stream(select) for row in batch.to_pylist()]
 
+    def defer(self, select: str, order: Sequence[str] = ()) -> Deferred:
+        """Announce a query whose result may be needed. `order` repeats its ORDER BY, if it has one.
+
+        BigQuery takes seconds for any statement, so the first result that is used fetches all the
+        announced ones in one statement. DuckDB runs only those that are used.
+        """
+        return Deferred(lambda: pa.Table.from_batches(self.stream(select)))
+
     @abstractmethod
     def columns(self, relation: Relation) -> Mapping[str, str] | None:
-        """Give the columns and types of a table or view, or None if there is no such thing."""
+        """Return the columns and types of a table or view, or None if there is no such thing."""
+
+    def has_view(self, relation: Relation) -> bool:
+        return self.columns(relation) is not None
 
     @abstractmethod
     def describe(self, select: str) -> Mapping[str, str]:
-        """Give the columns and types that a query would return, without running it."""
+        """Return the columns and types that a query would return, without running it."""
 
     @abstractmethod
     def stored_type(self, declared: str) -> str:
-        """Spell a declared type as `columns` will report it."""
+        """Name a declared type as `columns` will report it."""
 
     @abstractmethod
     def ensure_table(self, schema: Schema) -> None:
@@ -92,19 +127,27 @@ class Session(ABC):
     @abstractmethod
     def stage(self, select: str) -> Relation: ...
 
-    @abstractmethod
-    def amend(self, staged: Relation, changed: Relation, key: Sequence[str]) -> Relation:
-        """Put `changed` in place of the staged rows with its keys. `staged` is not to be reused."""
+    def stage_ranked(self, select: Sql, rank: Callable[[Sql], Sql], key: Sequence[str]) -> Relation:
+        """Stage the query that `rank` makes of `select`.
+
+        That query may change only rows that share their `key` with another row, so that a
+        warehouse is free to spare the rest its sort.
+        """
+        return self.stage(rank(select))
 
     @abstractmethod
     def stage_rows(self, rows: pa.Table) -> Relation: ...
+
+    def inline_rows(self, rows: pa.Table) -> Sql:
+        """Return what a FROM clause needs to read a few rows, at the least cost."""
+        return literal(self.stage_rows(rows))
 
     @abstractmethod
     def stage_parquet(self, filesystem: AbstractFileSystem, paths: Sequence[str]) -> Relation:
         """Stage files that share one schema."""
 
     @abstractmethod
-    def commit(self, changes: Sequence[Append | Replace], guard: str) -> None:
+    def commit(self, changes: Sequence[Change], guard: str) -> None:
         """Make every change or none. Raises ConflictError unless the `guard` query gives TRUE."""
 
 

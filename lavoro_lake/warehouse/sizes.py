@@ -1,4 +1,4 @@
-"""The room that a warehouse's datasets take, from its metadata: no row is read."""
+"""The size of a warehouse's datasets, from its metadata: no row is read."""
 
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from lavoro_lake.warehouse.bigquery.warehouse import BigQueryWarehouse
 
 _REQUESTS = 8
+_BLOCK_SIZE = (
+    "SELECT block_size FROM pragma_database_size() WHERE database_name = current_database()"
+)
 _BLOCKS = """
     SELECT DISTINCT unnest(list_append(additional_block_ids, block_id))
     FROM pragma_storage_info(?)
@@ -20,7 +23,7 @@ _BLOCKS = """
 
 
 def dataset_sizes(warehouse: Warehouse, datasets: Collection[str]) -> dict[str, int]:
-    """Give each dataset's bytes: compressed blocks in DuckDB, and logical bytes in BigQuery."""
+    """Return each dataset's bytes: compressed blocks in DuckDB, and logical bytes in BigQuery."""
     if isinstance(warehouse, DuckDBWarehouse):
         return _in_duckdb(warehouse, datasets)
     return {name: _in_bigquery(cast("BigQueryWarehouse", warehouse), name) for name in datasets}
@@ -35,7 +38,7 @@ def _in_duckdb(warehouse: DuckDBWarehouse, datasets: Collection[str]) -> dict[st
         timeout=warehouse.lock_timeout,
         config=warehouse.config,
     ) as connection:
-        ((size,),) = connection.execute("SELECT block_size FROM pragma_database_size()").fetchall()
+        ((size,),) = connection.execute(_BLOCK_SIZE).fetchall()
         tables = connection.execute("SELECT schema_name, table_name FROM duckdb_tables()")
         for dataset, name in tables.fetchall():
             if dataset in blocks:
@@ -50,11 +53,13 @@ def _in_bigquery(warehouse: "BigQueryWarehouse", dataset: str) -> int:
 
     from lavoro_lake.warehouse.bigquery.faults import explained
 
-    client, patience = warehouse.connection.client, warehouse.connection.patience
+    client, retry_options = warehouse.connection.client, warehouse.connection.retry_options
     with explained(), ThreadPoolExecutor(_REQUESTS) as readers:
         try:
-            listed = [t for t in client.list_tables(dataset, **patience) if t.table_type == "TABLE"]
+            listed = [
+                t for t in client.list_tables(dataset, **retry_options) if t.table_type == "TABLE"
+            ]
         except NotFound:
             return 0
-        tables = readers.map(lambda table: client.get_table(table, **patience), listed)
+        tables = readers.map(lambda table: client.get_table(table, **retry_options), listed)
         return sum(table.num_bytes or 0 for table in tables)

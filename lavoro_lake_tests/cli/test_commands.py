@@ -15,7 +15,8 @@ def started(tmp_path_factory):
     lake.write(f"entrada/{ORDERS}/pedidos.csv", (CASES / "orders/pedidos.csv").read_bytes())
     result = lake.cli("run", "--from", "2026-01-03", "--to", "2026-01-06")
     assert (result.returncode, result.stdout) == (1, "")
-    assert "2026-01-06: failed. No file covers this day" in result.stderr
+    assert f"FAILED  bronze_operacoes.{ORDERS}  2026-01-06\n  No file covers this" in result.stderr
+    assert "Move the lake to a folder with no brackets" in result.stderr
     return lake
 
 
@@ -31,16 +32,17 @@ def test_sql_prints_a_table_csv_or_json(started):
 
 
 @pytest.mark.parametrize(
-    "statement",
+    ("statement", "cause"),
     [
-        "DELETE FROM ctl_dev.execucao WHERE TRUE",
-        "SELECT 1; DROP TABLE ctl_dev.execucao",
-        "CREATE TABLE ctl_dev.nova AS SELECT 1 AS a",
-        "SELECT * FROM read_text('lake.yaml')",
+        ("DELETE FROM ctl_dev.execucao WHERE TRUE", "only a query"),
+        ("SELECT 1; DROP TABLE ctl_dev.execucao", "2 statements"),
+        ("CREATE TABLE ctl_dev.nova AS SELECT 1 AS a", "only a query"),
+        ("SELECT * FROM read_text('lake.yaml')", "read_text"),
     ],
 )
-def test_sql_only_reads_tables(started, statement):
-    assert started.call("sql", statement).returncode == 2
+def test_sql_only_reads_tables(started, statement, cause):
+    result = started.call("sql", statement)
+    assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
     assert started.sql("SELECT COUNT(*) > 0 FROM ctl_dev.execucao") == [(True,)]
 
 

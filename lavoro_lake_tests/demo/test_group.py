@@ -15,6 +15,8 @@ from lavoro_lake.demo.sapb1 import write_sapb1
 from lavoro_lake.records.attempt import State
 from lavoro_lake_tests.lakes import LakeFolder
 
+pytestmark = pytest.mark.slow
+
 GOLD = "gold_operacoes_dev"
 WITH_BOOKS = ["lavoro", "desempar", "futuragro", "nova_geracao", "terceira"]
 EVERYONE = [*WITH_BOOKS, "qualicitrus"]
@@ -70,7 +72,7 @@ def test_sales_to_sister_companies_are_flagged(group, company):
         for item in invoice.items
     ]
     flagged = sums(lake, "fato_faturamento", "empresa", "valor_total", company, "intragrupo_flag")
-    assert sum(flagged.values()) == sum(to_sisters)
+    assert sum(flagged.values()) == sum(to_sisters) != 0
 
 
 @pytest.mark.parametrize("company", WITH_BOOKS)

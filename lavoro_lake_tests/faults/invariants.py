@@ -1,14 +1,16 @@
 """What must hold after any fault. Each function yields the ways in which it does not."""
 
+import json
 from collections import Counter
 from typing import NamedTuple
 
 from lavoro_lake_tests.faults.sight import RECORDS
-from lavoro_lake_tests.faults.world import S_ORDERS, TABLES
+from lavoro_lake_tests.faults.world import INPUTS, S_ORDERS, TABLES
 
 WHOLE = "a reader sees every day whole"
 SAME = "a rerun gives the same tables"
 BALANCED = "the ledger balances"
+TRUSTED = "no day is trusted against its records"
 UNCHANGED = "no bronze file has changed"
 FREE = "nothing stays locked or running"
 
@@ -95,6 +97,40 @@ def _sums(sight, table, day, record, source):
         yield "source rows", record["linhas_origem"], sum(parts)
     if source is not None:
         yield "the rows read", record["linhas_origem"], source.get("linhas_validas")
+
+
+def rightly_trusted(sight):
+    """ctl.publicacao trusts no day that the raw records speak against, here or upstream."""
+    for row in sight.rows["ctl", "publicacao"]:
+        table, day = (row["camada"], row["tabela"]), row["data_particao"]
+        for objection in _objections(sight, table, day) if row["confiavel_flag"] else ():
+            yield Breach(TRUSTED, f"{table} is trusted on {day}, but {objection}.")
+
+
+def _objections(sight, table, day):
+    attempts = _records(sight, "execucao", table, day)
+    last = max(attempts, key=lambda row: row["sequencia"], default=None)
+    if last is None or last["situacao"] != "PUBLICADA":
+        yield f"the last attempt of {table} is {last and last['situacao']}"
+        return
+    for finding in json.loads(last["achados"] or "[]"):
+        if finding["situacao"] == "ABERTO":
+            yield f"{table} has the finding {finding['codigo']}"
+    comparisons = _records(sight, "diferencas", table, day)
+    found = max(comparisons, key=lambda row: row["verificada_em"], default=None)
+    differs = found and found["tipo"] not in ("DESFEITA", "NAO_CARREGADO")
+    if differs and found["extraida_em"] == last["extraction_timestamp"]:
+        yield f"{table} still shows the load that was found to differ from its source"
+    if source := INPUTS.get(table):
+        yield from _objections(sight, source, day)
+        versions = {r["sequencia"]: r["versao"] for r in _records(sight, "execucao", source, day)}
+        if versions and str(versions[max(versions)]) not in last["entradas"]:
+            yield f"{table} was not built from the latest version of {source}"
+
+
+def _records(sight, name, table, day):
+    rows = sight.rows["ctl", name]
+    return [r for r in rows if (r["camada"], r["tabela"], r["data_particao"]) == (*table, day)]
 
 
 def unchanged(earlier, later):

@@ -44,6 +44,7 @@ class Scenario:
         return [
             *invariants.whole(hurt, self.versions),
             *invariants.balanced(hurt, settled=False),
+            *invariants.rightly_trusted(hurt),
             *invariants.unchanged(self.before, hurt),
             *[Breach(SAME, f"It exits with {rerun.returncode}: {rerun.stderr}")]
             * bool(rerun.returncode),
@@ -55,6 +56,7 @@ class Scenario:
         return [
             *invariants.same(sight, self.versions[-1], self.undisturbed, ignoring),
             *invariants.balanced(sight, settled=True),
+            *invariants.rightly_trusted(sight),
             *invariants.unchanged(self.before, sight),
             *invariants.unlocked(sight),
             *invariants.ended(sight),
@@ -88,6 +90,9 @@ class Scenarios:
         self.before.set_up(lake, self._erp)
         succeed(lake, *backfill(D28, D30))
         self.after.set_up(lake, self._erp)
+        # Of the two days, the lake knows that one differs from its source.
+        compared = lavoro(lake, "reconcile", "fato_loja", "--from", D29)
+        assert f"differs on {D29}" in compared.stderr, compared.stderr
         versions = [self.before.expected(), self.after.expected()]
         return self._rehearse("again", lake, backfill(D29, D31), versions)
 

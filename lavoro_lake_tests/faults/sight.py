@@ -12,9 +12,9 @@ from decimal import Decimal
 from filelock import FileLock, Timeout
 
 from lavoro_lake.catalog.home import open_home
+from lavoro_lake.catalog.warehouses import open_warehouse
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.naming import Relation
-from lavoro_lake.pipeline.warehouses import open_warehouse
 from lavoro_lake_tests.faults.processes import apart
 from lavoro_lake_tests.faults.world import TABLES
 
@@ -85,7 +85,8 @@ def _look(path, at_rest):
 
 def _read(path):
     relations = {(layer, name): Relation(f"{layer}_operacoes_dev", name) for layer, name in TABLES}
-    relations |= {("ctl", name): Relation("ctl_dev", name) for name in (*RECORDS, "execucao")}
+    records = (*RECORDS, "execucao", "diferencas")
+    relations |= {("ctl", name): Relation("ctl_dev", name) for name in records}
     with open_warehouse(open_home(path)).reader() as session:
         return {
             table: session.rows(f"SELECT * FROM {relation}")

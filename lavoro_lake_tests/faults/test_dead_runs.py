@@ -12,10 +12,10 @@ from functools import partial
 import dagster as dg
 import pytest
 
-from lavoro_lake.orchestration import run_locks
-from lavoro_lake.orchestration.launching import open_instance
-from lavoro_lake.orchestration.liveness import alive, end_abandoned_runs
-from lavoro_lake_tests.faults.boundaries import Boundary, Trap, send
+from lavoro_lake.orchestration.runtime.dead_runs import end_abandoned_runs, hold_run_lock
+from lavoro_lake.orchestration.runtime.launch import open_instance
+from lavoro_lake.storage import run_locks
+from lavoro_lake_tests.faults.boundaries import Boundary, Trap
 from lavoro_lake_tests.faults.processes import Process, succeed
 from lavoro_lake_tests.faults.sight import run_statuses
 from lavoro_lake_tests.faults.ticking import tick
@@ -50,7 +50,8 @@ NEVER_ENDS = """
 
 def test_a_run_that_is_silent_is_left_alone_until_it_dies(scenarios, tmp_path):
     lake = scenarios.again.copy_to(tmp_path / "lake")
-    trap = Trap(tmp_path / "trail", STARTED, partial(send, signal.SIGSTOP))
+    # Sent to this very thread, which could otherwise go on and be stopped inside a SQLite lock.
+    trap = Trap(tmp_path / "trail", STARTED, partial(signal.raise_signal, signal.SIGSTOP))
     frozen = Process(lake, *scenarios.again.command, prepare=[trap])
     try:
         wait_until(lambda: STARTED in trap.passed())
@@ -126,7 +127,7 @@ def test_only_a_run_that_took_a_lock_here_is_judged_by_it(lake):
             instance.add_run(dg.DagsterRun("job", run_id, status=status, tags=tags))
 
         for run_id, own in {"dead": status.STARTED, "canceling": status.CANCELING}.items():
-            with alive(instance, run_id) as tags:
+            with hold_run_lock(instance, run_id) as tags:
                 add(run_id, own, tags)
         add("executed again", status.NOT_STARTED, tags)
         add(

@@ -6,11 +6,13 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from lavoro_lake.orchestration import launching
-from lavoro_lake.pipeline import publishing, receiving
-from lavoro_lake.records.bronze_store import BronzeStore
+from lavoro_lake.orchestration.runtime import launch
+from lavoro_lake.pipeline.bronze import file_loads
+from lavoro_lake.pipeline.commit import transaction as publishing
+from lavoro_lake.records.ctl import lineage
+from lavoro_lake.records.files.bronze_store import BronzeStore
 from lavoro_lake_tests.faults.boundaries import Boundary
-from lavoro_lake_tests.faults.invariants import BALANCED, FREE, SAME, UNCHANGED, WHOLE
+from lavoro_lake_tests.faults.invariants import BALANCED, FREE, SAME, TRUSTED, UNCHANGED, WHOLE
 from lavoro_lake_tests.faults.kills import Kill, carry_out
 from lavoro_lake_tests.faults.world import B_ORDERS
 
@@ -30,12 +32,16 @@ def commit_the_delete_alone():
 
 
 def take_a_known_name_for_a_known_file():
-    receiving.is_known = lambda lake, table, earlier, digest: earlier is not None
+    file_loads.is_known = lambda lake, table, earlier, digest: earlier is not None
 
 
 def miscount_the_filtered_rows():
     row_of = publishing.row_of
     publishing.row_of = lambda attempt: row_of(attempt) | {"linhas_filtradas": 7}
+
+
+def forget_which_tables_read_which():
+    lineage._inputs = lambda table: ()
 
 
 def tidy_up_the_manifests():
@@ -50,7 +56,7 @@ def tidy_up_the_manifests():
 
 
 def leave_dead_runs_alone():
-    launching.end_abandoned_runs = lambda instance: []
+    launch.end_abandoned_runs = lambda instance: []
 
 
 @pytest.mark.parametrize(
@@ -60,6 +66,7 @@ def leave_dead_runs_alone():
         (commit_the_delete_alone, {WHOLE, BALANCED}),
         (take_a_known_name_for_a_known_file, {SAME}),
         (miscount_the_filtered_rows, {BALANCED}),
+        (forget_which_tables_read_which, {TRUSTED}),
         (tidy_up_the_manifests, {UNCHANGED}),
         (leave_dead_runs_alone, {FREE}),
     ],

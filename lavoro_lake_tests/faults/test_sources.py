@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 import sqlalchemy as sa
 
-from lavoro_lake.sources.spool import Spool
+from lavoro_lake.sources.database.spool import Spool
 from lavoro_lake_tests.faults import invariants
 from lavoro_lake_tests.faults.conftest import SEED
 from lavoro_lake_tests.faults.processes import lavoro, succeed

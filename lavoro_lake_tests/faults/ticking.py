@@ -5,7 +5,7 @@ import dagster as dg
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.home import open_home
 from lavoro_lake.orchestration.assembly import assemble
-from lavoro_lake.orchestration.instance import prepare_instance
+from lavoro_lake.orchestration.runtime.instance import prepare_instance
 from lavoro_lake_tests.faults.processes import apart
 
 

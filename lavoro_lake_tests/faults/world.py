@@ -92,6 +92,15 @@ TABLES = {
     S_PEOPLE: Shape("data_referencia", ("codigo", "nome"), source=B_PEOPLE),
     G_PEOPLE: Shape(None, ("codigo", "nome", "vigente_flag")),
 }
+# The table whose same day each one is built from. A closed month no longer follows its input.
+INPUTS = {
+    S_ORDERS: B_ORDERS,
+    G_ORDERS: S_ORDERS,
+    S_SALES: B_SALES,
+    G_SALES: S_SALES,
+    S_PEOPLE: B_PEOPLE,
+    G_PEOPLE: S_PEOPLE,
+}
 
 
 class Order(NamedTuple):

@@ -4,7 +4,8 @@ import dagster as dg
 import time_machine
 
 from lavoro_lake.orchestration.assembly import assemble
-from lavoro_lake.orchestration.launching import launch
+from lavoro_lake.orchestration.assets.report import Listener
+from lavoro_lake.orchestration.runtime.launch import launch
 from lavoro_lake_tests.lakes import ORDERS, ORDERS_HEADER
 
 RECORDS = "SELECT COUNT(*) FROM ctl_dev.execucao"
@@ -31,7 +32,7 @@ def test_the_switch_needs_no_reload_says_so_everywhere_and_leaves_what_is_publis
     notice = "Ingestion is switched off for the whole lake (migração)"
     result = lake.call("run", "--from", "2026-01-01")
     assert result.returncode == 1 and notice in result.stderr
-    assert notice in launch(catalog, list(catalog.tables.values()), [date(2026, 1, 1)], print)
+    assert notice in launch(catalog, list(catalog.tables.values()), [date(2026, 1, 1)], Listener())
     assert not lake.run(f"bronze.{ORDERS}", "2026-01-01") and notice in lake.faults[0]
     assert lake.sql(RECORDS) == before
     lake.load("fato_vendas_diarias", "2026-01-01", only=True)  # This reads no source.

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 from pydantic import ValidationError
 
-from lavoro_lake.model.calendar import Calendar, DeclaredDays, Kind, banking_holidays
+from lavoro_lake.model.calendar import Calendar, DeclaredDays, OccasionKind, banking_holidays
 from lavoro_lake.model.errors import UsageError
 
 
@@ -35,18 +35,18 @@ def test_the_twentieth_of_november_is_a_holiday_from_2024_only():
     ("day", "kind"),
     [
         ("2026-03-11", None),
-        ("2026-02-14", Kind.BRIDGE),
-        ("2026-02-17", Kind.HOLIDAY),
-        ("2026-02-18", Kind.BRIDGE),
-        ("2026-04-20", Kind.BRIDGE),
+        ("2026-02-14", OccasionKind.BRIDGE),
+        ("2026-02-17", OccasionKind.HOLIDAY),
+        ("2026-02-18", OccasionKind.BRIDGE),
+        ("2026-04-20", OccasionKind.BRIDGE),
         ("2026-04-22", None),
-        ("2026-06-05", Kind.BRIDGE),
-        ("2026-06-07", Kind.LONG_WEEKEND),
-        ("2026-09-05", Kind.LONG_WEEKEND),
+        ("2026-06-05", OccasionKind.BRIDGE),
+        ("2026-06-07", OccasionKind.LONG_WEEKEND),
+        ("2026-09-05", OccasionKind.LONG_WEEKEND),
         ("2026-07-28", None),
-        ("2026-07-29", Kind.MONTH_END),
-        ("2026-12-25", Kind.GREAT_HOLIDAY),
-        ("2026-12-29", Kind.YEAR_END),
+        ("2026-07-29", OccasionKind.MONTH_END),
+        ("2026-12-25", OccasionKind.GREAT_HOLIDAY),
+        ("2026-12-29", OccasionKind.YEAR_END),
     ],
 )
 def test_each_day_has_its_kind(day, kind):
@@ -54,9 +54,9 @@ def test_each_day_has_its_kind(day, kind):
 
 
 def test_other_countries_and_states_have_their_own_days():
-    assert kind_of("2026-11-26", Calendar("us")) == Kind.HOLIDAY
+    assert kind_of("2026-11-26", Calendar("us")) == OccasionKind.HOLIDAY
     assert kind_of("2026-02-18", Calendar("US")) is None
-    assert kind_of("2026-07-09", Calendar("BR-SP")) == Kind.HOLIDAY
+    assert kind_of("2026-07-09", Calendar("BR-SP")) == OccasionKind.HOLIDAY
 
 
 @pytest.mark.parametrize("country", ["XX", "BR-XX", "", "utils"])
@@ -68,13 +68,15 @@ def test_an_unknown_country_is_refused_with_a_remedy(country):
 def test_a_yearly_shutdown_comes_round_across_the_new_year():
     shutdown = {"name": "Férias", "from": "2025-12-15", "to": "2026-01-12", "yearly": True}
     calendar = Calendar(declared=(DeclaredDays(**shutdown),))
-    assert kind_of("2028-01-12", calendar) == kind_of("2027-12-15", calendar) == Kind.DECLARED
+    assert (
+        kind_of("2028-01-12", calendar) == kind_of("2027-12-15", calendar) == OccasionKind.DECLARED
+    )
     assert kind_of("2028-01-13", calendar) is None
 
 
 def test_a_local_holiday_makes_a_bridge_and_comes_once():
     calendar = Calendar(declared=(DeclaredDays(name="Padroeira", first=date(2026, 8, 13)),))
-    assert kind_of("2026-08-14", calendar) == Kind.BRIDGE
+    assert kind_of("2026-08-14", calendar) == OccasionKind.BRIDGE
     assert kind_of("2027-08-13", calendar) is None
 
 

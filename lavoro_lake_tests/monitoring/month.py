@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import time_machine
 
-from lavoro_lake.pipeline.lake import Run
+from lavoro_lake.lake import Run
 from lavoro_lake.pipeline.runner import run_tables
 
 DAYS = [date(2026, 3, 1) + timedelta(n) for n in range(30)]

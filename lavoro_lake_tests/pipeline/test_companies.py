@@ -9,6 +9,8 @@ from lavoro_lake.records.attempt import State
 from lavoro_lake_tests.lakes import CASES
 from lavoro_lake_tests.servers import free_port
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = (CASES / "erp/protheus.sql").read_text(encoding="utf-8")
 DAYS = ("2026-03-02", "2026-03-03")
 SUMS = (

@@ -65,7 +65,8 @@ def test_a_growing_file_that_arrives_broken_is_named_on_the_day_that_it_lacks(la
     lake.configure().drop_orders("pedidos.csv", "P1;2026-01-01;SP;x;10,00;1;PAGO")
     lake.load(f"bronze.{ORDERS}", "2026-01-01")
     lake.write(f"entrada/{ORDERS}/pedidos.csv", "pedido_id;data_pedido\nP2;2026-01-02\n")
-    (failed,) = lake.run(f"bronze.{ORDERS}", "2026-01-02").values()
+    earlier, failed = lake.run(f"bronze.{ORDERS}", "2026-01-02").values()
+    assert (earlier.day.day, earlier.state) == (1, "PARCIAL")  # The new version may change it.
     assert (failed.day, failed.state.is_good) == (date(2026, 1, 2), False)
     assert "pedidos.csv" in failed.message and "preco_unitario" in failed.message
 

@@ -3,11 +3,13 @@
 from datetime import date
 from decimal import Decimal
 
+import duckdb
 import pyarrow.parquet as pq
 import pytest
 import time_machine
 
 from lavoro_lake.records.attempt import State
+from lavoro_lake.warehouse import duckdb_file
 from lavoro_lake.warehouse.duckdb import DuckDBWarehouse
 from lavoro_lake_tests.lakes import CASES, ORDERS, ORDERS_HEADER, LakeFolder
 
@@ -124,7 +126,13 @@ def test_a_mistyped_year_does_not_pass_later_days_off_as_delivered(lake):
 
 def test_today_needs_no_file_until_it_ends(lake):
     with time_machine.travel("2026-01-05 15:00-03:00"):
-        lake.load(GOLD, "2026-01-05")
+        attempts = lake.load(GOLD, "2026-01-05")
+    assert {layer: attempt.state for (layer, *_), attempt in attempts.items()} == dict.fromkeys(
+        ["bronze", "silver", "gold"], State.PUBLISHED
+    )
+    with time_machine.travel("2026-01-06 06:00-03:00"):
+        ended = lake.run(GOLD, "2026-01-05")["bronze", ORDERS, "2026-01-05"]
+    assert "No file covers this day" in ended.message
 
 
 def test_a_name_sent_again_replaces_its_old_days_even_outside_the_range(lake):
@@ -221,3 +229,24 @@ def test_days_too_large_to_stage_together_are_built_apart_to_the_same_result(lak
     assert sorted(lake.sql(REVENUE)) == [
         (f"2026-01-0{day}", revenue) for day, revenue in enumerate((10, 10, 40, 10), 1)
     ]
+
+
+def test_new_keys_are_compared_with_a_table_whose_keys_do_not_fit_in_memory(lake, monkeypatch):
+    lake.drop_orders("1.csv", order("A", 1))
+    lake.load(ORDERS, "2026-01-01")
+    with duckdb.connect(lake.path / "lake.duckdb") as warehouse:
+        warehouse.execute(
+            f"INSERT INTO silver_operacoes_dev.{ORDERS} (pedido_id, data_pedido) "
+            "SELECT CONCAT('K', range), DATE '2025-12-31' FROM range(3_000_000)"
+        )
+    for name, value in {"memory_limit": "80MB", "temp_directory": "", "threads": 1}.items():
+        monkeypatch.setitem(duckdb_file.CONFIG, name, value)
+    lake.drop_orders("2.csv", order("B", 2), order("Z", 2))  # Every other key lies between them.
+    lake.drop_orders("3.csv", order("A", 3))
+
+    lake.load(ORDERS, "2026-01-02")
+    lake.load(ORDERS, "2026-01-03")
+
+    own = "LEFT(LTRIM(pedido_id, '#'), 1), EXTRACT(DAY FROM data_pedido)"
+    found = lake.sql(f"SELECT {own} FROM silver_operacoes_dev.{ORDERS} WHERE receita > 0")
+    assert sorted(found) == [("A", 3), ("B", 2), ("Z", 2)]

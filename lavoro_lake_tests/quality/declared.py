@@ -4,8 +4,8 @@ import os
 from textwrap import dedent, indent
 from unittest.mock import patch
 
-from lavoro_lake.orchestration.launching import open_instance
-from lavoro_lake.quality.rules_check import BROKEN_RULES
+from lavoro_lake.orchestration.runtime.launch import open_instance
+from lavoro_lake.quality.days.rules_check import RulesDetails
 
 VENDAS = "loja_balcao_vendas"
 IMPORTS = """\
@@ -73,8 +73,12 @@ def check(attempt, name):
     return found
 
 
+def rules(attempt):
+    return check(attempt, "rules").details.read_as(RulesDetails)
+
+
 def broken(attempt):
-    return {r["rule"]: r for r in check(attempt, "rules").facts.get(BROKEN_RULES, ())}
+    return {result.rule: result for result in rules(attempt).broken_rules}
 
 
 def last_run(lake):

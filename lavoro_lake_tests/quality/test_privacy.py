@@ -82,6 +82,20 @@ def test_nothing_planted_gets_out(outputs):
     assert {name: found for name, found in leaks.items() if found} == {}
 
 
+def test_each_output_that_was_searched_describes_the_table(outputs):
+    """A command that fails with one line, or a table left empty, would leak nothing either."""
+    expected = {
+        "status": "A value stopped the template",
+        "silver profile": '"name": "documento"',
+        "schema": "documento",
+        "events": "IDADE_ILEGIVEL",
+        "execucao": "IDADE_ILEGIVEL",
+        "ocorrencias": "IDADE_ILEGIVEL",
+        "schema_audits": "missing_column",
+    }
+    assert [name for name, words in expected.items() if words not in outputs[0][name]] == []
+
+
 def test_what_was_masked_is_still_reported(outputs):
     said, shown = outputs
     rules = shown["silver", VENDAS, "rules", "2026-03-02"].metadata

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lavoro_lake.sources.readings import ARROW_TYPES, read_as, unreadable
+from lavoro_lake.sources.typed_values import ARROW_TYPES, read_as, unreadable
 
 ZONE = "America/Sao_Paulo"
 NEEDS_THE_SLOW_PATH = "?"

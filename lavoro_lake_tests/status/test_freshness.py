@@ -6,9 +6,9 @@ import dagster as dg
 import pytest
 
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.model.incident import Kind, Level
-from lavoro_lake.monitoring.freshness import freshness, slas
+from lavoro_lake.model.incident import IncidentKind, Level
 from lavoro_lake.orchestration.assembly import assemble
+from lavoro_lake.status.freshness import freshness, slas
 from lavoro_lake_tests.monitoring.alerts.records import GOLD, SILVER, Records, at, catalog_of
 
 SHORT = f"freshness: {{tables: {{{SILVER}: 4, {GOLD}: 8}}}}"
@@ -56,7 +56,11 @@ def test_a_short_sla_is_watched_all_day_and_yesterday_does_not_satisfy_it():
     assert records.incidents(at(10, "14:00")) == []
 
     (stale,) = records.incidents(at(10, "14:15"))
-    assert (stale.kind, stale.level, len(stale.tables)) == (Kind.STALE_TABLE, Level.WARNING, 1)
+    assert (stale.kind, stale.level, len(stale.tables)) == (
+        IncidentKind.STALE_TABLE,
+        Level.WARNING,
+        1,
+    )
     (stale,) = records.incidents(at(10, "18:15"))
     assert stale.level is Level.CRITICAL
     assert [line.partition(",")[0] for line in stale.details] == [

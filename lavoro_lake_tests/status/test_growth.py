@@ -6,12 +6,12 @@ from datetime import date, timedelta
 import pytest
 import time_machine
 
-from lavoro_lake.monitoring.standing import findings
-from lavoro_lake.pipeline.consequences import Consequences
-from lavoro_lake.pipeline.planner import Planner
-from lavoro_lake.records import states
+from lavoro_lake.operations.status.command import report_status
 from lavoro_lake.records.attempt import State
-from lavoro_lake.records.bronze_store import BronzeStore
+from lavoro_lake.records.ctl import states
+from lavoro_lake.records.files.bronze_store import BronzeStore
+from lavoro_lake.status import affected_days
+from lavoro_lake.status.planner import Planner
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
 from lavoro_lake_tests.pipeline.mini_erp import drop, mini
 
@@ -57,18 +57,20 @@ def test_one_more_day_reads_neither_the_old_manifests_nor_the_old_attempts(lake,
 
     assert len(lake.load(GOLD, day)) == 3
     assert len(manifests) == 1
-    assert len(attempts) < 50
+    assert 0 < len(attempts) < 50
 
 
 def test_finding_that_every_day_is_in_order_makes_next_to_no_attempts(loaded, calls):
     attempts = calls(states, "attempt_of")
-    found = [each for each in findings(loaded.open()) if each.table.name != "dim_calendario"]
+    lake = loaded.open()
+    calendar = set(lake.catalog.named("dim_calendario"))
+    found = [each for each in report_status(lake).entries if each.origins.keys() != calendar]
 
     assert {(each.kind, min(each.days)) for each in found} == {("missed", LAST + timedelta(1))}
-    assert len(attempts) < 50
+    assert 0 < len(attempts) < 50
 
 
-def test_a_run_finishes_the_days_that_an_earlier_one_left_stale_and_outlines_agree(lake):
+def test_a_run_finishes_the_days_that_an_earlier_one_left_stale_and_summaries_agree(lake):
     lake.drop_orders("0.csv", *(order(FIRST + timedelta(n), 10 + (n == 0)) for n in range(20)))
     lake.load(f"silver.{ORDERS}", FIRST)
     assert lake.run(GOLD, LAST + timedelta(1))["gold", GOLD, "2025-02-04"].state is State.FAILED
@@ -83,7 +85,7 @@ def test_a_run_finishes_the_days_that_an_earlier_one_left_stale_and_outlines_agr
     for days in recorded.values():
         state = days[FIRST + timedelta(25)]
         assert (state.last.state, state.published.state) == (State.FAILED, State.PUBLISHED)
-        assert states.outlines_of(days) == states.outlines_of(dict(days))
+        assert states.summaries_of(days) == states.summaries_of(dict(days))
     assert Planner(opened.settings, recorded).stale(opened.catalog.tables.values()) == {}
 
 
@@ -94,9 +96,9 @@ def test_a_balance_reads_every_days_record_again_only_if_a_later_day_is_built(tm
     with time_machine.travel("2026-01-02 15:00-03:00"):
         drop(lake, "01;A;X;10", "02;B;X;5")
         lake.load(balance, "2026-01-01", "2026-01-02")
-        reads = calls(Consequences, "_planner")
+        reads = calls(affected_days, "read_planner")
         lake.load(balance, "2026-01-02")
-        assert [len(given) for given in reads] == [2, 3]  # All days once; then only those named.
+        assert len(reads) == 1  # At the start of the run.
 
         drop(lake, "01;A;X;20", "02;B;X;5")
         lake.load("silver.a_mini_lancamentos", "2026-01-01", "2026-01-02")

@@ -1,6 +1,7 @@
 """What the lake knows to be doubtful is said by every reader of its records, while it lasts."""
 
 import shutil
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pyarrow.parquet as pq
@@ -11,10 +12,13 @@ from lavoro_lake.model.days import now
 from lavoro_lake.model.kinds import Frozen
 from lavoro_lake.monitoring.alerts.differences import difference_incidents, failing_comparisons
 from lavoro_lake.monitoring.health import overview
+from lavoro_lake.monitoring.health.answer import Answer
 from lavoro_lake.monitoring.health.facts import gather
-from lavoro_lake.monitoring.health.verdict import Answer
-from lavoro_lake.pipeline.export.publication import differs
-from lavoro_lake.records.differences import Comparison
+from lavoro_lake.records.attempt import Attempt, State
+from lavoro_lake.records.ctl import differences
+from lavoro_lake.records.ctl.control import row_of
+from lavoro_lake.records.ctl.differences import Comparison
+from lavoro_lake.records.ledger import Tally
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
 from lavoro_lake_tests.stores import reconciled
 
@@ -63,7 +67,8 @@ def test_a_day_that_nothing_fed_has_no_amount_rather_than_a_zero(loaded):
 def test_a_difference_stands_until_the_source_agrees_again_and_returns_with_it(lake):
     def reconcile():
         _, (row,) = reconciled(lake, "--from", DAY)
-        return row["situacao"], row["valor_faltante"], len(difference_incidents(lake.open(), now()))
+        incidents = difference_incidents(lake.open(), lake.status(), now())
+        return row["situacao"], row["valor_faltante"], len(incidents)
 
     late = lake.drop_orders("b.csv", LATE)
     assert reconcile() == ("ABERTA", "5.00", 1)
@@ -74,7 +79,7 @@ def test_a_difference_stands_until_the_source_agrees_again_and_returns_with_it(l
 
     late.unlink()
     assert reconcile() == ("DESFEITA", "5.00", 0)
-    assert gather(lake.open(), now(), 30).verdict.answer is Answer.YES
+    assert gather(lake.open(), now(), 30).summary.answer is Answer.YES
 
     lake.drop_orders("b.csv", LATE)
     assert reconcile() == ("ABERTA", "5.00", 1)
@@ -82,11 +87,13 @@ def test_a_difference_stands_until_the_source_agrees_again_and_returns_with_it(l
 
 def test_a_day_published_beside_an_unreadable_file_is_not_simply_trusted(lake):
     lake.drop_orders("b.csv", LATE.replace("5,00", "1.234"))
-    assert all(attempt.state.is_good for attempt in lake.run(GOLD, DAY).values())
+    attempts = lake.run(GOLD, DAY)
+    assert {layer for layer, _, _ in attempts} == {"bronze", "silver", "gold"}
+    assert all(attempt.state.is_good for attempt in attempts.values())
 
     facts = gather(lake.open(), now(), 30)
 
-    assert facts.verdict.answer is Answer.WITH_CARE
+    assert facts.summary.answer is Answer.WITH_CARE
     assert ["b.csv" in cause.technical[0] for cause in facts.causes] == [True]
     assert exported(lake) == (0, "PARCIAL")
 
@@ -96,7 +103,7 @@ def test_a_ledger_does_not_close_while_silver_lags_behind_bronze(lake):
     lake.load(f"bronze.{ORDERS}", DAY)
 
     facts = gather(lake.open(), now(), 30)
-    (journey,) = overview.journeys_of(overview.entries_of(facts.marks, facts.planner, DAY))
+    (journey,) = overview.journeys_of(overview.entries_of(facts.statuses, facts.states, DAY))
 
     assert (journey.bronze.rows, journey.silver.ledger.valid.rows) == (2, 1)
     assert journey.balances is False
@@ -104,13 +111,29 @@ def test_a_ledger_does_not_close_while_silver_lags_behind_bronze(lake):
 
 def test_a_difference_reaches_later_balances_but_no_later_movement_and_no_closed_month(tmp_path):
     companies = {"a": {"system": "protheus", "url": "sqlite://"}}
-    catalog = LakeFolder(tmp_path).configure(companies=companies).open().catalog
+    lake = LakeFolder(tmp_path).configure(companies=companies)
+    opened = lake.open()
+    catalog, control, one = opened.catalog, opened.control, Tally(1)
     bronze = [table.id for table in catalog.tables.values() if table.id.layer == "bronze"]
+    published = Attempt(bronze[0], DAY, State.PUBLISHED, version="v", sequence=1)
+    days = [
+        replace(published, table=t, day=DAY + timedelta(n)) for t in catalog.tables for n in (0, 1)
+    ]
+    with opened.warehouse.writer(bronze[0]) as session:
+        control.ensure(session)
+        session.commit([control.append(session, "execucao", map(row_of, days))], "SELECT TRUE")
+        for table in bronze:
+            kind = differences.DifferenceKind.MISSING
+            found = differences.Difference(table, DAY, "", kind, one, Tally(), Tally(), (), now())
+            check = Comparison(str(table), table, now(), DAY, DAY)
+            differences.record(control, opened.bronze, session, check, [found])
 
     def reached(day):
-        differing = {table: [DAY] for table in bronze}
-        gold = (table for table in catalog.tables.values() if table.id.layer == "gold")
-        return {table.id.name for table in gold if differs(table, day, differing)}
+        rows = lake.sql(
+            "SELECT tabela FROM ctl_dev.ressalvas "
+            f"WHERE camada = 'gold' AND codigo = 'DIVERGENTE' AND data_particao = '{day}'"
+        )
+        return {name for (name,) in rows}
 
     assert reached(DAY + timedelta(1)) == {"fato_balancete"}
     assert "fato_faturamento" in reached(DAY)

@@ -7,8 +7,8 @@ import time_machine
 
 from lavoro_lake.records.attempt import State
 from lavoro_lake_tests.lakes import ORDERS_HEADER
-from lavoro_lake_tests.orchestration.test_automation import sensor_tick
-from lavoro_lake_tests.pipeline.test_volume_holds import GOLD, in_gold
+from lavoro_lake_tests.orchestration.automation.test_automation import sensor_tick
+from lavoro_lake_tests.pipeline.transform.test_volume_holds import GOLD, in_gold
 
 DAY = date(2026, 3, 2)
 # 07:30 in São Paulo is 10:30 in UTC.

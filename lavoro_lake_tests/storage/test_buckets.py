@@ -5,10 +5,10 @@ from decimal import Decimal
 
 import pytest
 
-from lavoro_lake.model.errors import LakeError, UsageError
-from lavoro_lake.sources import places
-from lavoro_lake.sources.drop_folder import dropped_files
-from lavoro_lake.sources.places import StorageError, open_place
+from lavoro_lake.model.errors import LakeError, StorageError, UsageError
+from lavoro_lake.sources.files.drop_folder import dropped_files
+from lavoro_lake.storage import places
+from lavoro_lake.storage.places import open_place
 from lavoro_lake_tests.buckets import running_bucket
 from lavoro_lake_tests.lakes import ORDERS, ORDERS_HEADER
 
@@ -139,7 +139,7 @@ def test_a_lake_on_disk_never_loads_what_would_look_for_credentials(lake):
     lake.drop_orders("a.csv", "P-1001;2026-01-02;SP;Sementes;10.00;2;pago")
     script = (
         "import sys\n"
-        "from lavoro_lake.monitoring.diagnosis import diagnose\n"
+        "from lavoro_lake.operations.doctor.command import diagnose\n"
         "from lavoro_lake_tests.lakes import LakeFolder\n"
         "lake = LakeFolder(sys.argv[1])\n"
         f"lake.load('bronze.{ORDERS}', '2026-01-02')\n"

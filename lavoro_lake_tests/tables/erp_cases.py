@@ -6,6 +6,8 @@ from datetime import date
 from decimal import Decimal
 
 from lavoro_lake.model.days import ONE_DAY, day_of, now
+from lavoro_lake.quality.days.checks import SilverLedgerDetails
+from lavoro_lake.quality.days.rules_check import RulesDetails
 from lavoro_lake_tests.lakes import CASES, LakeFolder
 
 FIRST, SECOND, LAST = "2026-03-02", "2026-03-03", "2026-03-05"
@@ -57,8 +59,14 @@ class Erp:
     def counted(self, subject, label):
         """Add up what the checks of a table's days counted under one label."""
         days = [a for key, a in self.attempts.items() if key[:2] == ("silver", self.name(subject))]
-        counts = [check.facts.get(label) for attempt in days for check in attempt.checks]
-        return sum((Counter(count) for count in counts if isinstance(count, dict)), Counter())
+        name, kind = {
+            "filtered": ("ledger", SilverLedgerDetails),
+            "rejected": ("rules", RulesDetails),
+        }[label]
+        found = [
+            c.details.read_as(kind) for attempt in days for c in attempt.checks if c.name == name
+        ]
+        return sum((Counter(getattr(details, label)) for details in found), Counter())
 
     def missing(self, subject):
         """Give each partial day, and the amount that it lacks."""

@@ -12,13 +12,13 @@ from lavoro_lake.demo.invention import invent
 from lavoro_lake.demo.protheus import write_protheus
 from lavoro_lake.demo.sap import write_sap
 from lavoro_lake.demo.sapb1 import write_sapb1
-from lavoro_lake.pipeline.fingerprinting import recipe_of
-from lavoro_lake.pipeline.reconciling import is_reconciled, reconcile
-from lavoro_lake.sources.day_column import day_column
-from lavoro_lake.sources.extraction import select
-from lavoro_lake.sources.fingerprint_query import Reader
+from lavoro_lake.operations.reconcile.fingerprints import fingerprint_spec
+from lavoro_lake.operations.reconcile.sources import is_reconciled, reconcile
+from lavoro_lake.sources.database.day_column import day_column
+from lavoro_lake.sources.database.extraction import select
+from lavoro_lake.sources.database.fingerprint_query import FingerprintReader
 from lavoro_lake_tests.lakes import LakeFolder
-from lavoro_lake_tests.sources.test_source_dialects import sql_for
+from lavoro_lake_tests.sources.database.test_source_dialects import sql_for
 
 DAYS = [date(2026, 3, 2), date(2026, 3, 3)]
 ERPS = {
@@ -89,19 +89,24 @@ def test_old_days_are_read_as_aggregates_in_sql_that_sql_server_and_hana_accept(
         sa.event.remove(sa.Engine, "before_execute", record)
     assert statements
     assert all(re.search(r"max\(|GROUP BY", str(statement)) for statement in statements)
+    compiled = set()
     for table in tables:
-        recipe = recipe_of(lake, table)
-        assert not [name for name in recipe.codes if re.search(KEYS, name)]
+        spec = fingerprint_spec(lake, table)
+        assert not [name for name in spec.codes if re.search(KEYS, name)]
         with lake.database(table.owner).connect() as connection:
             if not (selection := select(connection, table, None)):
                 continue  # An optional table, which this database lacks.
             day = day_column(connection, selection, table.declaration.day, "UTC")
+        compiled.add(table.declaration.name)
         for name, dialect in (("mssql", "tsql"), ("hana", None)):
-            sql = sql_for(name, Reader(selection, day, None).statement(recipe, DAYS, name)[0])
+            sql = sql_for(
+                name, FingerprintReader(selection, day, None).statement(spec, DAYS, name)[0]
+            )
             outer = sqlglot.parse_one(sql, read=dialect)
             assert all(key.key == "column" for key in outer.args["group"].expressions)
             assert not re.search(r"(?i)\b(true|false|total|substr)\b", sql), sql
             assert "?" not in " ".join(sql.split(" FROM ")[:2]), sql
+    assert compiled >= set(SILENT[tables[0].owner.system].values())
 
 
 def test_a_change_that_moves_no_count_or_amount_is_found(erp):

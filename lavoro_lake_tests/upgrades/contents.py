@@ -5,8 +5,8 @@ from collections import Counter
 
 import duckdb
 
-from lavoro_lake.pipeline.lake import Run
-from lavoro_lake.pipeline.rebuilding import rebuild
+from lavoro_lake.lake import Run
+from lavoro_lake.operations.rebuild.command import rebuild
 
 _RESTORED = {"execucao", "publicacao", "rejeitados", "liberacoes", "medicoes", "schema_audits"}
 

@@ -14,7 +14,7 @@ import time_machine
 
 from lavoro_lake.catalog.formats import FORMAT_VERSION
 from lavoro_lake_tests.lakes import LakeFolder
-from lavoro_lake_tests.pipeline.test_volume_holds import release
+from lavoro_lake_tests.pipeline.transform.test_volume_holds import release
 from lavoro_lake_tests.upgrades.shop import FIRST, TABLES, close_january, open_shops, send
 
 _KEPT = ("lake.yaml", "lake.format", "lake.duckdb", "tables", "sql", "bronze")
@@ -24,8 +24,8 @@ def archive(version):
     return Path(__file__).with_name(f"format_{version}.tar.xz")
 
 
-def unpack(version, folder):
-    with tarfile.open(archive(version)) as kept:
+def unpack(file, folder):
+    with tarfile.open(file) as kept:
         kept.extractall(folder, filter="data")
     return LakeFolder(folder)
 
@@ -52,13 +52,13 @@ def live(lake):
     release(lake, "fato_vendas", date(2026, 2, 2))
 
 
-def write():
+def write(story, target):
     with tempfile.TemporaryDirectory() as folder:
         with time_machine.travel(datetime(2026, 2, 5, 12, tzinfo=UTC)):
-            live(LakeFolder(folder))
+            story(LakeFolder(folder))
         files = sorted(f for name in _KEPT for f in _files(Path(folder, name)))
         assert not [file for file in files if folder.encode() in file.read_bytes()]
-        with tarfile.open(archive(FORMAT_VERSION), "w:xz", preset=9) as kept:
+        with tarfile.open(target, "w:xz", preset=9) as kept:
             for file in files:
                 # Its name and bytes alone: no owner, and no time.
                 entry = tarfile.TarInfo(file.relative_to(folder).as_posix())
@@ -72,5 +72,5 @@ def _files(path):
 
 
 if __name__ == "__main__":
-    write()
+    write(live, archive(FORMAT_VERSION))
     print(f"Wrote {archive(FORMAT_VERSION).name}.")

@@ -2,8 +2,8 @@
 
 from decimal import Decimal
 
-from lavoro_lake.pipeline.closing import close_month
-from lavoro_lake.pipeline.lake import Run
+from lavoro_lake.lake import Run
+from lavoro_lake.operations.month_close.command import close_month
 
 FIRST = "2026-01-30"
 GOLD = "gold_operacoes_dev"

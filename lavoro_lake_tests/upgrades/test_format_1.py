@@ -43,7 +43,7 @@ def as_written(**added):
 
 @pytest.fixture
 def lake(tmp_path):
-    return unpack(1, tmp_path / "um lago")
+    return unpack(archive(1), tmp_path / "um lago")
 
 
 def test_each_format_has_its_kept_lake():
@@ -71,7 +71,7 @@ def test_it_goes_on_loading_and_is_then_rebuilt_from_records_of_both_versions(la
     attempts = lake.run("fato_vendas", "2026-02-01", "2026-02-05")
     assert attempts["gold", "fato_vendas", "2026-02-01"].state is State.HELD
     checks = attempts["bronze", "a_loja_vendas", "2026-02-02"].checks
-    assert all(check.passed for check in checks if check.name == "vanished")
+    assert [check.passed for check in checks if check.name == "vanished"] == [True]
     expected = as_written(sales=["2026-02-05 V6 4.00"], buyers=["RUI TOLEDO 2026-02-05"])
     assert figures(lake) == expected
 

@@ -7,7 +7,7 @@ from typer.main import get_command
 
 from lavoro_lake.catalog.formats import FormatError
 from lavoro_lake.cli import app
-from lavoro_lake.pipeline.lake import Run
+from lavoro_lake.lake import Run
 from lavoro_lake.pipeline.runner import run_tables
 from lavoro_lake_tests.buckets import running_bucket
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder

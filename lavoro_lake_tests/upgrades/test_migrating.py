@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.monitoring.standing import findings
-from lavoro_lake.pipeline.migrating import can_hold, losses
+from lavoro_lake.operations.status.command import report_status
+from lavoro_lake.pipeline.commit.migration import can_hold, losses
+from lavoro_lake.pipeline.upgrade import upgrade_warehouse
 from lavoro_lake.records.attempt import State
-from lavoro_lake.records.shapes import Shape
+from lavoro_lake.records.ctl.shapes import Shape
 from lavoro_lake_tests.upgrades.contents import contents, differing, rebuilt
-from lavoro_lake_tests.upgrades.kept_lake import unpack
+from lavoro_lake_tests.upgrades.kept_lake import archive, unpack
 from lavoro_lake_tests.upgrades.shop import FIRST, GOLD, text
 
 GUIDE = (Path(__file__).parents[2] / "docs/upgrading.md").read_text(encoding="utf-8")
@@ -23,7 +24,7 @@ STORED = Shape("diaria", ("codigo",), "dia", {"codigo": "STRING", "dia": "DATE",
 
 @pytest.fixture
 def lake(tmp_path):
-    return unpack(1, tmp_path)
+    return unpack(archive(1), tmp_path)
 
 
 def edit(lake, name, old, new):
@@ -33,7 +34,8 @@ def edit(lake, name, old, new):
 
 
 def stale(lake):
-    return {f.table.name: len(f.days) for f in findings(lake.open()) if f.kind == "stale"}
+    entries = (each for each in report_status(lake.open()).entries if each.kind == "stale")
+    return {table.id.name: len(days) for each in entries for table, days in each.origins.items()}
 
 
 @pytest.mark.parametrize(
@@ -88,6 +90,7 @@ def test_a_new_column_makes_the_earlier_days_stale_and_loading_them_fills_it(lak
 
 
 def test_changes_that_could_lose_data_are_refused_and_the_way_forward_works(lake):
+    upgrade_warehouse(lake.open())  # The first write adds columns to the ctl tables.
     before = contents(lake)
     edit(
         lake, DECLARATIONS, 'cidade: str = column("Cidade.")', 'municipio: str = column("Cidade.")'

@@ -18,8 +18,12 @@ PROJECT = os.environ.get("LAVORO_TEST_PROJECT")
 BIGQUERY_ENGINES = ["emulator"] * bool(EMULATOR) + ["project"] * bool(PROJECT)
 
 # These need an engine that plays BigQuery, and are left to `make test-bigquery`.
-collect_ignore = [] if BIGQUERY_ENGINES else ["test_bigquery_layout.py", "test_bigquery_rebuild.py"]
-collect_ignore += [] if EMULATOR else ["test_bigquery_recovery.py"]
+collect_ignore = (
+    []
+    if BIGQUERY_ENGINES
+    else ["bigquery/test_bigquery_layout.py", "bigquery/test_bigquery_rebuild.py"]
+)
+collect_ignore += [] if EMULATOR else ["bigquery/test_bigquery_recovery.py"]
 
 
 @pytest.fixture(scope="session")

@@ -8,18 +8,24 @@ from unittest.mock import patch
 
 from lavoro_lake.catalog.templates import Templates
 from lavoro_lake.model.naming import Relation
-from lavoro_lake.warehouse.bigquery import fields, statements
+from lavoro_lake.warehouse.bigquery import statements
 from lavoro_lake.warehouse.duckdb import DuckDBWarehouse
 from lavoro_lake.warehouse.quoting import literal
 from lavoro_lake_tests import zetasql_oracle as zetasql
+from lavoro_lake_tests.warehouse.bigquery_path import LOAD, LOCK, on_the_bigquery_path
 
 _RELATION = re.compile(r"`(\w+)`\.`(\w+)`")
-# Statements that differ only in these are analysed once.
+# Statements that differ only in comments, table names and constants are analysed once.
 _INCIDENTAL = re.compile(
-    r"`\w+`\.`\w+`|(?:(?:DATE )?'(?:\\.|[^'\\])*'(?:, (?=DATE '|'))?)+|(?<== )\d+$", re.M
+    r"--.*|`\w+`\.`\w+`|(?:(?:DATE )?'(?:\\.|[^'\\])*'(?:, (?=DATE '|'))?)+"
+    r"|(?<== )\d+$|(?<![\w.])\d+(?= AS `)|(?<=\.)\d+(?= AS `)",
+    re.M,
 )
-_LOCK = Relation("ctl_travas", "tabela")
-_SCRATCH = Relation("ctl_rascunhos", "tabela")
+_SETUP = [
+    statements.create_lock(LOCK),
+    statements.refill_lock(LOCK),
+    statements.create_scratch(Relation("ctl_rascunhos", "tabela"), "SELECT 1 AS um"),
+]
 
 
 class Recording:
@@ -43,16 +49,21 @@ class Recording:
         @contextmanager
         def session(warehouse, *arguments, **options):
             with open_session(warehouse, *arguments, **options) as real:
-                yield _RecordingSession(real, self)
+                yield real
             self._rendered.clear()
 
         with (
             patch.object(Templates, "render", rendering),
             patch.object(DuckDBWarehouse, "_session", session),
+            on_the_bigquery_path(self.record),
         ):
+            for statement in _SETUP:
+                self._analyse(statement, {}, {})
             yield self
 
-    def record(self, session, statement):
+    def record(self, session, kind, statement):
+        if kind == LOAD:
+            return
         relations = {Relation(*name) for name in _RELATION.findall(statement)}
         known = {r: dict(types) for r in relations if (types := session.columns(r))}
         used = {
@@ -72,7 +83,7 @@ class Recording:
         if shape in self.analysed:
             return
         self.analysed.add(shape)
-        known = {_LOCK: {"commits": "STRING"}} | known
+        known = {LOCK: {"commits": "STRING"}} | known
         try:
             zetasql.analyze(statement, {str(r): (types, []) for r, types in known.items()})
         except zetasql.ZetaSqlError as error:
@@ -122,54 +133,3 @@ def _canonical(value):
     if isinstance(value, list):
         return tuple(map(_canonical, value))
     return (type(value).__name__, value) if isinstance(value, int | float | Decimal) else value
-
-
-class _RecordingSession:
-    """Wraps each query as the BigQuery session does, then lets DuckDB do the work."""
-
-    def __init__(self, real, recording):
-        vars(self).update(_real=real, _record=lambda sql: recording.record(real, sql))
-
-    def __getattr__(self, name):
-        return getattr(self._real, name)
-
-    def __setattr__(self, name, value):
-        setattr(self._real, name, value)
-
-    def stream(self, select):
-        self._record(select)
-        return self._real.stream(select)
-
-    def rows(self, select):
-        self._record(select)
-        return self._real.rows(select)
-
-    def describe(self, select):
-        self._record(select)
-        return self._real.describe(select)
-
-    def stage(self, select):
-        # As a query: in a CREATE, ZetaSQL would let a cast take NUMERIC(p, s).
-        self._record(select)
-        return self._real.stage(select)
-
-    def amend(self, staged, changed, key):
-        self._record(statements.count(changed))
-        self._record(statements.amended(staged, changed, key))
-        return self._real.amend(staged, changed, key)
-
-    def ensure_table(self, schema):
-        fields.extended([], schema)  # Raises if a type cannot be a BigQuery column.
-        self._real.ensure_table(schema)
-
-    def ensure_view(self, schema, select):
-        self._record(statements.create_view(schema.relation, select))
-        self._real.ensure_view(schema, select)
-
-    def commit(self, changes, guard):
-        self._record(statements.create_lock(_LOCK))
-        self._record(statements.create_scratch(_SCRATCH, "SELECT 1 AS um"))
-        # One step at a time, since most steps are the same in every commit.
-        for step in statements.transaction(changes, guard, _LOCK, "id"):
-            self._record(statements.script([step]))
-        self._real.commit(changes, guard)

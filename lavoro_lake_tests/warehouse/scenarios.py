@@ -15,16 +15,19 @@ from lavoro_lake.demo.hpro import HPRO_SETTINGS, write_hpro
 from lavoro_lake.demo.protheus import write_protheus
 from lavoro_lake.demo.sap import write_sap
 from lavoro_lake.demo.sapb1 import write_sapb1
+from lavoro_lake.lake import Run
 from lavoro_lake.model.days import now, start_of
-from lavoro_lake.monitoring.alerts.mishaps import unrecorded_failure
+from lavoro_lake.model.naming import Layer, TableId
+from lavoro_lake.monitoring.alerts.run_failures import unrecorded_failure
 from lavoro_lake.monitoring.alerts.watch import watch
 from lavoro_lake.monitoring.health.facts import gather
-from lavoro_lake.pipeline.closing import close_month
-from lavoro_lake.pipeline.lake import Run
-from lavoro_lake.records import differences
+from lavoro_lake.operations.month_close.command import close_month
+from lavoro_lake.records.ctl import differences
 from lavoro_lake_tests.lakes import CASES, ORDERS
 from lavoro_lake_tests.pipeline.mini_erp import drop, mini
+from lavoro_lake_tests.upgrades.before_doubts import ARCHIVE
 from lavoro_lake_tests.upgrades.contents import lose_all_but_bronze, rebuilt
+from lavoro_lake_tests.upgrades.kept_lake import unpack
 
 SCENARIOS = []
 DAYS = [date(2026, 3, 2), date(2026, 3, 3)]
@@ -86,7 +89,9 @@ def rejected_rows_and_the_commands_that_read_a_lake(lake):
     with opened.warehouse.reader() as session:
         opened.control.count(session)  # As the sensor does.
         # The query that a failed check offers its reader.
-        session.rows(opened.control.sql("listing", execution_id="1", day=DAYS[0], rule="regra"))
+        session.rows(
+            opened.control.sql("quality/rows/listing", execution_id="1", day=DAYS[0], rule="regra")
+        )
 
 
 @scenario
@@ -146,6 +151,17 @@ def a_late_row_that_reconciliation_finds(lake):
         assert differences.count(opened.control, session) == 1
         assert differences.read_checks(opened.control, session, since)
         assert differences.read_differences(opened.control, session, since=since, open_only=True)
+    lose_all_but_bronze(lake)
+    assert rebuilt(lake) == []
+
+
+@scenario
+def the_status_of_a_lake_that_nothing_has_upgraded(lake):
+    assert (
+        unpack(ARCHIVE, lake.path)
+        .status()
+        .untrusted(TableId(Layer.GOLD, "operacoes", "fato_faturamento"))
+    )
 
 
 @scenario
@@ -156,11 +172,12 @@ def the_health_page_and_retention(lake):
         lake.load(ORDERS, "2026-01-03")
     with time_machine.travel(timedelta(100)):
         assert lake.call("retain").returncode == 0
+    lake.load(ORDERS, "2026-01-03")  # Plans from the checkpoint that `retain` wrote.
     opened = lake.open()
     gather(opened, now(), 30)
     with opened.warehouse.reader() as session:
         priced = {"warehouse_kind": "bigquery", "settings": opened.settings}
-        session.rows(opened.control.sql("custos", home=priced))
+        session.rows(opened.control.sql("records/ctl/custos", home=priced))
 
 
 @scenario

@@ -1,12 +1,15 @@
 """The order sample and the Protheus case reach the same gold rows on every engine."""
 
 import csv
+from collections import Counter
+from contextlib import nullcontext
 from datetime import date
 from decimal import Decimal
 
 import pytest
 
 from lavoro_lake_tests.lakes import CASES, ORDERS, LakeFolder
+from lavoro_lake_tests.warehouse.bigquery_path import on_the_bigquery_path
 
 GOLD = "gold_operacoes_dev"
 
@@ -29,10 +32,11 @@ def on_duckdb(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def lake(engine, on_duckdb, tmp_path_factory):
-    if engine["warehouse"] == "duckdb":
-        return on_duckdb
-    return loaded(tmp_path_factory.mktemp("bigquery"), engine)
+def lake(engine, tmp_path_factory):
+    """A lake built with BigQuery's statements. Without that engine, DuckDB runs them."""
+    is_duckdb = engine["warehouse"] == "duckdb"
+    with on_the_bigquery_path(lambda *sent: None) if is_duckdb else nullcontext():
+        return loaded(tmp_path_factory.mktemp("bigquery"), engine)
 
 
 def daily_orders(lake):
@@ -61,6 +65,23 @@ def test_protheus_billing_has_the_known_totals_and_the_same_rows_as_on_duckdb(la
     assert lake.sql(f"{totals} GROUP BY 1 ORDER BY 1") == expected
     rows = f"SELECT * EXCEPT (extraction_timestamp) FROM {table} ORDER BY faturamento_id"
     assert lake.sql(rows) == on_duckdb.sql(rows)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT camada, tabela, data_particao, situacao, linhas_origem, linhas_validas, "
+        "valor_valido, linhas_rejeitadas, linhas_filtradas, alertas FROM ctl_dev.execucao",
+        "SELECT tabela, data_particao, motivo, regras, chave, valor FROM ctl_dev.ocorrencias",
+    ],
+    ids=["attempts", "rule failures"],
+)
+def test_the_records_are_the_same_as_on_duckdb(lake, on_duckdb, query):
+    # Another test runs this table again.
+    query += " WHERE tabela != 'fato_vendas_diarias'"
+    expected = Counter(on_duckdb.sql(query))
+    assert len(expected) >= 5
+    assert Counter(lake.sql(query)) == expected
 
 
 def test_a_run_through_dagster_replaces_its_days_and_doubles_nothing(lake):

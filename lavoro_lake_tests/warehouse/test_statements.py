@@ -1,5 +1,7 @@
 """Every statement that would go to BigQuery, judged by Google's own analyser and evaluator."""
 
+import re
+
 import pytest
 
 from lavoro_lake.catalog.templates import SHIPPED
@@ -31,8 +33,14 @@ def test_zetasql_accepts_every_statement(recording):
     assert not recording.refused, "\n".join(recording.refused)
 
 
+def with_includes(name):
+    yield name
+    for part in re.findall(r"include '([\w/]+\.sql)'", (SHIPPED / name).read_text("utf-8")):
+        yield from with_includes(part)
+
+
 def test_every_template_was_sent(recording):
-    missed = sorted(TEMPLATES - recording.sent)
+    missed = sorted(TEMPLATES.difference(*map(with_includes, TEMPLATES & recording.sent)))
     assert not missed, f"Add a scenario to scenarios.py that reaches {missed}."
 
 

@@ -7,7 +7,7 @@ import time_machine
 
 from lavoro_lake.model.days import now
 from lavoro_lake.monitoring.health.facts import gather
-from lavoro_lake.monitoring.retention import Retired, retain
+from lavoro_lake.operations.retention.command import RetentionCounts, retain
 from lavoro_lake_tests.lakes import CASES, ORDERS, LakeFolder
 
 
@@ -20,7 +20,7 @@ def test_retention_keeps_the_indicators_and_the_rejected_rows(engine, tmp_path):
     indicators = "SELECT * FROM ctl_dev.indicadores ORDER BY camada, data_particao"
     before = lake.sql(indicators)
 
-    assert retain(lake.open()) == Retired(attempts=6, offences=5)
+    assert retain(lake.open()) == RetentionCounts(attempts=6, offences=5)
 
     assert lake.sql(indicators) == before
     assert lake.sql(

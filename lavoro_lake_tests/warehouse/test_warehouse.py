@@ -11,9 +11,9 @@ import pytest
 from fsspec.implementations.local import LocalFileSystem
 
 from lavoro_lake.catalog.home import open_home
+from lavoro_lake.catalog.warehouses import open_warehouse
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.naming import Layer, Relation, TableId
-from lavoro_lake.pipeline.warehouses import open_warehouse
 from lavoro_lake.warehouse.interface import (
     Append,
     BadValueError,
@@ -98,12 +98,55 @@ def test_a_commit_that_fails_halfway_changes_nothing(session):
     assert amounts(session, table) == ["1.10", "2.20", "3.30"]
 
 
-@pytest.mark.parametrize(("changed", "expected"), [("TRUE", [1, 20]), ("FALSE", [1, 2, 3])])
-def test_amending_replaces_the_staged_rows_that_have_the_same_key(session, changed, expected):
-    staged = session.stage("SELECT LEAST(n, 2) AS k, n FROM UNNEST([1, 2, 3]) AS n")
-    rows = session.stage(f"SELECT 2 AS k, n FROM UNNEST([20]) AS n WHERE {changed}")
-    amended = literal(session.amend(staged, rows, ["k"]))
-    assert [row["n"] for row in session.rows(f"SELECT n FROM {amended} ORDER BY n")] == expected
+def test_replacing_no_day_deletes_nothing(session):
+    table = filled(session).relation
+    session.commit([Replace(table, COLUMNS, sales((FIRST, "9.00")), "dia", [])], "SELECT TRUE")
+    assert amounts(session, table) == ["1.10", "2.20", "3.30", "9.00"]
+
+
+@pytest.mark.parametrize(("top", "expected"), [(2, [1, 2, 30]), (3, [1, 2, 3])])
+def test_ranking_changes_the_staged_rows_that_repeat_a_key(session, top, expected):
+    def rank(rows):
+        place = "ROW_NUMBER() OVER (PARTITION BY k ORDER BY n)"
+        return f"SELECT k, IF({place} > 1, n * 10, n) AS n FROM ({rows}) AS numbers"
+
+    select = f"SELECT LEAST(n, {top}) AS k, n FROM UNNEST([1, 2, 3]) AS n"
+    ranked = literal(session.stage_ranked(select, rank, ["k"]))
+    assert [row["n"] for row in session.rows(f"SELECT n FROM {ranked} ORDER BY n")] == expected
+
+
+def test_deferred_queries_each_get_their_own_rows_types_and_order(session):
+    table = literal(filled(session).relation)
+    ordered = session.defer(f"SELECT dia, -valor AS menos FROM {table} ORDER BY menos", ["menos"])
+    empty = session.defer(f"SELECT dia FROM {table} WHERE FALSE")
+    blank = session.defer("WITH one AS (SELECT CAST(NULL AS STRING) AS nada) SELECT * FROM one")
+    instant = session.defer("SELECT TIMESTAMP '2026-03-01 23:30:00.000001+00' AS instante")
+    assert blank.rows == [{"nada": None}]
+    later = session.defer("SELECT 1 AS um")
+    assert ordered.rows == [
+        {"dia": day, "menos": Decimal(amount)}
+        for day, amount in [(THIRD, "-3.30"), (SECOND, "-2.20"), (FIRST, "-1.10")]
+    ]
+    assert (empty.table.column_names, empty.rows) == (["dia"], [])
+    assert instant.rows == [{"instante": datetime(2026, 3, 1, 23, 30, 0, 1, UTC)}]
+    assert later.rows == [{"um": 1}]
+
+
+@pytest.mark.parametrize("copies", [0, 1, 5000])
+def test_inlined_rows_read_back_as_they_were_however_many(session, copies):
+    row = {
+        "texto": 'd\'água \\ `x`;\n\t"{}" -- ?',
+        "inteiro": -(2**63) + 1,
+        "real": 1e-7,
+        "valor": Decimal("-12345678901234567890123456789.123456789"),
+        "dia": FIRST,
+        "instante": datetime(2026, 3, 1, 23, 30, 0, 1, UTC),
+        "sim": True,
+    }
+    rows = [row, dict.fromkeys(row)] * copies
+    inlined = session.inline_rows(pa.Table.from_pylist(rows, pa.Table.from_pylist([row]).schema))
+    found = session.rows(f"SELECT * FROM {inlined} ORDER BY sim DESC")
+    assert found == [row] * copies + [dict.fromkeys(row)] * copies
 
 
 def test_a_bad_value_is_told_from_a_bad_query(session):
@@ -202,6 +245,9 @@ def test_a_view_follows_its_latest_definition(session):
     assert amounts(session, view.relation) == ["3.30"]
     session.ensure_view(view, f"SELECT valor FROM {table} WHERE valor < 2")
     assert amounts(session, view.relation) == ["1.10"]
+    session.drop(view.relation)
+    session.ensure_view(view, f"SELECT valor FROM {table} WHERE valor < 2")
+    assert amounts(session, view.relation) == ["1.10"]
 
 
 def test_a_reader_cannot_write(warehouse):
@@ -218,8 +264,8 @@ def test_a_reader_cannot_write(warehouse):
         for statement in statements:
             with pytest.raises(LakeError, match="query"):
                 reader.rows(statement)
-        with pytest.raises(LakeError):
+        with pytest.raises(LakeError, match=r"only reads|read-only"):
             reader.commit([Replace(schema.relation, COLUMNS, sales((FIRST, "9")))], "SELECT TRUE")
-        with pytest.raises(LakeError):
+        with pytest.raises(LakeError, match=r"only reads|read-only"):
             reader.ensure_table(replace(schema, relation=new_relation()))
         assert amounts(reader, schema.relation) == ["1.10", "2.20", "3.30"]

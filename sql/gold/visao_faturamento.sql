@@ -1,6 +1,6 @@
 WITH publicacao AS (
   SELECT data_particao, situacao, empresas_ausentes
-  FROM {{ ctl('publicacao') }}
+  FROM {{ ctl('dias') }}
   WHERE camada = 'gold' AND projeto = 'operacoes' AND tabela = 'fato_faturamento'
 )
 

@@ -1,4 +1,4 @@
-"""Keeps traces, since every run loads the definitions and few of them follow a change of SQL."""
+"""Caches traces, since every run loads the definitions and the SQL seldom changes."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ Inputs = tuple[tuple[str, tuple[str, ...]], ...]
 
 
 def traced(sql: str, inputs: Inputs, folder: Path | None) -> Trace | str:
-    """Give a query's trace, or why it has none. The folder may be unwritable, or cleared."""
+    """Return a query's trace, or why it has none. The folder may be unwritable, or cleared."""
     if folder is None:
         return _traced(sql, inputs)
     file = folder / f"{hashlib.sha256(repr((_tracer(), sql, inputs)).encode()).hexdigest()}.json"

@@ -10,11 +10,8 @@ from lavoro_lake.catalog.lineage import cache
 from lavoro_lake.catalog.lineage.tracing import NONE, Origins
 from lavoro_lake.catalog.references import Reference
 from lavoro_lake.model import audit_columns as audit
-from lavoro_lake.model.kinds import ABSENT, Dimension
-from lavoro_lake.model.naming import TableId
-from lavoro_lake.model.sources import Source
+from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.model.table import AnyTable, Reading, Table
-from lavoro_lake.model.transforms import Silver
 from lavoro_lake.warehouse.quoting import Sql
 
 _AS_OF = (audit.DAY, audit.SNAPSHOT_DAY)  # What a lookup adds to a snapshot's columns.
@@ -45,7 +42,7 @@ class Lineage:
 
 
 def lineage_of(catalog: Catalog, table: AnyTable) -> Lineage:
-    if isinstance(table.declaration, Source):
+    if table.id.layer is Layer.BRONZE:
         return Lineage((), {}, frozenset())
     sql, references = _rendered(catalog, table)
     tables = {name: catalog.referred(table, each) for name, each in references.items()}
@@ -72,22 +69,22 @@ def lineage_of(catalog: Catalog, table: AnyTable) -> Lineage:
     def of(names: Iterable[str]) -> Origins:
         return NONE.union(*(traced.get(name.lower()) or NONE for name in names))
 
-    columns = {name: bound(of(_made_from(table, name))) for name in table.shown_columns}
+    columns = {name: bound(of(table.declaration.made_from(name))) for name in table.shown_columns}
     return Lineage(reads, columns, bound(traced.rows | of(_deciding(table))))
 
 
 def _rendered(catalog: Catalog, table: AnyTable) -> tuple[str, dict[str, Reference]]:
-    """Render with a stand-in for each reference and no text, which is how companies differ."""
+    """Render with a placeholder for each reference and no text, which is how companies differ."""
     references: dict[str, Reference] = {}
 
-    def stand_in(reference: Reference) -> Sql:
+    def placeholder(reference: Reference) -> Sql:
         name = f"_input_{len(references)}"
         references[name] = reference
         return Sql(name)
 
     if table.declaration.links:  # They are counted, and change no value.
         table = replace(table, declaration=replace(table.declaration, links=()))
-    sql = catalog.render(table, [catalog.home.settings.start_date], stand_in)
+    sql = catalog.render(table, [catalog.home.settings.start_date], placeholder)
     return _without_text(sql), references
 
 
@@ -106,26 +103,7 @@ def _columns(reference: Reference) -> tuple[str, ...]:
     return tuple(shape.shown_columns)
 
 
-def _made_from(table: AnyTable, name: str) -> Sequence[str]:
-    """Name the template's columns behind one that readers see."""
-    dimension = table.declaration
-    if name in table.columns or not isinstance(dimension, Dimension):
-        return [name]
-    if name == ABSENT:
-        return dimension.key
-    tracked = [c for c in dimension.followed if name in (f"{c}_anterior", f"data_mudanca_{c}")]
-    return tracked or [*dimension.key, dimension.day, *dimension.followed]
-
-
 def _deciding(table: AnyTable) -> list[str]:
     """Name the template's columns by which the lake itself drops, merges or splits rows."""
-    declaration = table.declaration
-    names = [declaration.day]
-    if isinstance(declaration, Dimension):
-        names += [*declaration.key, *(declaration.followed if declaration.scd == 2 else ())]
-    if isinstance(declaration, Silver):
-        names += [audit.FILTER, *declaration.key, *filter(None, [declaration.change_mark])]
-        for rule in declaration.rules:
-            if declaration.on_failure.get(rule.name) not in ("warn", "ignore", "hold"):
-                names += re.findall(r"\w+", _without_text(rule.condition))
-    return names
+    conditions = " ".join(_without_text(r.condition) for r in table.declaration.rejecting_rules)
+    return [*table.declaration.deciding_columns, *re.findall(r"\w+", conditions)]

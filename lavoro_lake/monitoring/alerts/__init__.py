@@ -1,5 +1,5 @@
-"""Alerts, in two pure steps between the reading and the sending.
+"""Alerts. The two steps between reading and sending are pure functions.
 
-`survey` reads the records. `incidents` turns them into what is wrong now, by root cause.
-`changes` compares that with `ctl.alertas`. `watch` records the changes, and sends them.
+`detection` reads the records. `incidents` groups what is wrong now by root cause. `changes`
+compares that with `ctl.alertas`. `watch` records the changes and sends them.
 """

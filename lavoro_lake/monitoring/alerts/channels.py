@@ -24,7 +24,7 @@ def recipients(home: Home, incident: Incident) -> list[str]:
 
 
 @contextmanager
-def _unlogged() -> Iterator[None]:
+def _without_library_logs() -> Iterator[None]:
     """Silence the libraries that would log a channel's address."""
 
     def refuse(_: logging.LogRecord) -> bool:
@@ -40,9 +40,9 @@ def _unlogged() -> Iterator[None]:
             logging.getLogger(name).removeFilter(refuse)
 
 
-@_unlogged()
+@_without_library_logs()
 def send(home: Home, name: str, message: Message) -> str | None:
-    """Returns why the message did not arrive, or None."""
+    """Send a message. Return why it did not arrive, or None if it did."""
     import apprise  # Slow to load, and most ticks send nothing.
 
     setting = f"alerts.channels.{name}.url"
@@ -57,7 +57,7 @@ def send(home: Home, name: str, message: Message) -> str | None:
     tone = apprise.NotifyType.WARNING if unresolved else apprise.NotifyType.SUCCESS
     if any(incident.level is Level.CRITICAL for incident in unresolved):
         tone = apprise.NotifyType.FAILURE
-    # Declared as text, it is escaped for each service that has markup.
+    # Apprise escapes a body in TEXT format for each service that has markup.
     if notifier.notify(
         message.body, message.title, tone, apprise.NotifyFormat.TEXT, timeout=_TIMEOUT_SECONDS
     ):

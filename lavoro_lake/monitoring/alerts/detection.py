@@ -1,38 +1,40 @@
-"""Reads as little of the records as it takes to know what is wrong now."""
+"""Detects the open incidents, reading as few records as possible."""
 
-from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from lavoro_lake.catalog.dashboards import dashboards_downstream
 from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.lake import Lake
+from lavoro_lake.lake.ingestion_switch import read_switch
 from lavoro_lake.model.days import day_of, span
 from lavoro_lake.model.incident import Incident
-from lavoro_lake.model.kinds import Frozen
 from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.alerts.differences import difference_incidents
 from lavoro_lake.monitoring.alerts.incidents import first_recent_day, open_incidents
-from lavoro_lake.monitoring.alerts.messages import discreet
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.switch import read_switch
-from lavoro_lake.records import differences
+from lavoro_lake.monitoring.alerts.messages import redact_incident
 from lavoro_lake.records.attempt import States
-from lavoro_lake.records.table_rows import table_of
+from lavoro_lake.records.ctl import differences
+from lavoro_lake.records.ctl.table_rows import table_of
+from lavoro_lake.status.lake_status import LakeStatus, read_status
 
-# Each finds the incidents of records other than the days' own.
-FINDERS: list[Callable[[Lake, datetime], Sequence[Incident]]] = [difference_incidents]
 
-
-def survey(lake: Lake, now: datetime) -> list[Incident]:
+def detect_incidents(lake: Lake, now: datetime, status: LakeStatus | None = None) -> list[Incident]:
+    """Find the open incidents. Pass the `status` if it has just been read."""
+    if status is None:
+        # The missed load may be of the day before the first recent one.
+        since = first_recent_day(lake.settings, now) - timedelta(2)
+        with lake.warehouse.reader() as session:
+            status = read_status(lake, session, trusted_since=since)
     states = watched_states(lake, now)
-    found = open_incidents(lake.catalog, states, now, read_switch(lake).off)
-    found += [incident for finder in FINDERS for incident in finder(lake, now)]
-    return [discreet(_with_dashboards(lake.catalog, incident)) for incident in found]
+    found = open_incidents(lake.catalog, status, states, now, read_switch(lake).off)
+    found += difference_incidents(lake, status, now)
+    return [redact_incident(_with_dashboards(lake.catalog, incident)) for incident in found]
 
 
 def _with_dashboards(catalog: Catalog, incident: Incident) -> Incident:
     if not catalog.home.settings.dashboards:
         return incident
-    # The others add no dashboard, since they read these.
+    # The root tables are enough: the other tables are downstream of them.
     tables = [catalog.tables[name] for name in incident.tables]
     roots = [t for t in tables if not any(read.table.id in incident.tables for read in t.inputs)]
     names = sorted({board.name for t in roots for board in dashboards_downstream(catalog, t)})
@@ -41,16 +43,16 @@ def _with_dashboards(catalog: Catalog, incident: Incident) -> Incident:
 
 
 def watched_states(lake: Lake, now: datetime) -> States:
-    """Read the recent days and, of the older ones, those in trouble and each table's newest."""
+    """Read the recent days, the older days that have a problem, and each table's newest day."""
     control, tables = lake.control, lake.catalog.tables.values()
     first_day = first_recent_day(lake.settings, now)
     with lake.warehouse.reader() as session:
         if not control.exists(session):
             return {}
         query = control.sql(
-            "alerts_old_days",
+            "monitoring/alerts/alerts_old_days",
             before=first_day,
-            frozen=[table.id for table in tables if isinstance(table.declaration, Frozen)],
+            frozen=[table.id for table in tables if table.declaration.keeps_closed_months],
             snapshots=[table.id for table in tables if table.is_snapshot],
         )
         old = session.rows(query)
@@ -64,7 +66,7 @@ def watched_states(lake: Lake, now: datetime) -> States:
     return {t.id: {**older.get(t.id, {}), **recent.get(t.id, {})} for t in tables}
 
 
-def mark_of(lake: Lake) -> tuple[int, ...]:
-    """Give figures that cost next to nothing, and change whenever the records do."""
+def count_records(lake: Lake) -> tuple[int, ...]:
+    """Count the records. This is cheap, and the counts change whenever the records do."""
     with lake.warehouse.reader() as session:
         return lake.control.count(session), differences.count(lake.control, session)

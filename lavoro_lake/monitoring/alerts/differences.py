@@ -1,52 +1,68 @@
-"""What reconciliation has found, or could not look at, as one incident for each company."""
+"""Incidents for the differences and the failures of reconciliation, one for each company."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 
 from lavoro_lake.catalog.graph import Catalog
-from lavoro_lake.model.incident import Incident, Kind
+from lavoro_lake.lake import Lake
+from lavoro_lake.model.doubts import DoubtCode
+from lavoro_lake.model.incident import Incident, IncidentKind
 from lavoro_lake.model.naming import TableId
 from lavoro_lake.model.phrases import command
 from lavoro_lake.monitoring.alerts import portuguese as pt
-from lavoro_lake.monitoring.alerts.incidents import reach
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.records import differences
+from lavoro_lake.monitoring.alerts.incidents import affected_tables
 from lavoro_lake.records.attempt import State
-from lavoro_lake.records.differences import Comparison, Difference, read_checks, read_differences
+from lavoro_lake.records.ctl import differences
+from lavoro_lake.records.ctl.differences import (
+    Comparison,
+    Difference,
+    read_checks,
+    read_differences,
+)
+from lavoro_lake.status.lake_status import LakeStatus
+from lavoro_lake.status.repairs import tables_behind
 
-# A repair may beat the sensor, and readers must still learn that the figures were wrong.
-_TOLD_FOR = timedelta(hours=1)
-# One failed night is most often an outage, which the next load tells of. Two are told here.
+# A repair may end before the sensor runs. Readers must still learn that the figures were wrong.
+_REPORT_REPAIRED_FOR = timedelta(hours=1)
+# One failed night is usually an outage, which the next load reports. Two nights are reported here.
 _TWO_NIGHTS = timedelta(hours=20)
 _COMPARISONS_READ = timedelta(days=8)
 
 
-def difference_incidents(lake: Lake, now: datetime) -> list[Incident]:
+def difference_incidents(lake: Lake, status: LakeStatus, now: datetime) -> list[Incident]:
     control = lake.control
     with lake.warehouse.reader() as session:
-        recent = read_differences(control, session, since=now - _TOLD_FOR)
-        found = [
-            *read_differences(control, session, open_only=True),
-            *(each for each in recent if each.reloaded_at and not each.undone_at),
-        ]
+        recent = read_differences(control, session, since=now - _REPORT_REPAIRED_FOR)
+        still_open = read_differences(control, session, open_only=True)
+        untrusted = {day for table in lake.catalog.tables for day in status.untrusted(table)}
+        of_those_days = read_differences(control, session, days=untrusted) if untrusted else []
         comparisons = read_checks(control, session, now - _COMPARISONS_READ)
-        states = control.states(session, {d.table for d in found}, {d.day for d in found})
-
-    def is_held(difference: Difference) -> bool:
-        state = states.get(difference.table, {}).get(difference.day)
-        return state is not None and state.last.state is State.HELD
-
+    # It stays open until the reload has reached gold.
+    behind = [d for d in of_those_days if tables_behind(lake.catalog, status, d)]
+    found = [
+        *behind,
+        *(d for d in still_open if DoubtCode.DIFFERS in status.of(d.table, d.day).codes),
+        *(d for d in recent if d.reloaded_at and not d.undone_at and d not in behind),
+    ]
     # A day that is held, or was never loaded, has an alert of its own.
-    loaded = (each for each in found if each.kind is not differences.Kind.NOT_LOADED)
+    reported = (
+        each
+        for each in found
+        if each.kind is not differences.DifferenceKind.NOT_LOADED
+        and status.of(each.table, each.day).state is not State.HELD
+    )
     return [
-        *incidents_of(lake.catalog, (each for each in loaded if not is_held(each))),
+        *incidents_of(lake.catalog, reported, behind),
         *failing_comparisons(lake.catalog, comparisons),
     ]
 
 
 def failing_comparisons(catalog: Catalog, comparisons: Sequence[Comparison]) -> list[Incident]:
-    """Daily loads may go on passing while nobody looks for late rows. They come oldest first."""
+    """Report reconciliation that keeps failing. The `comparisons` come oldest first.
+
+    The daily loads may still pass, but nothing is looking for late rows.
+    """
     failures: dict[TableId, list[Comparison]] = {}
     for each in (each for each in comparisons if each.scheduled and each.table in catalog.tables):
         failures[each.table] = [*failures.get(each.table, ()), each] if each.fault else []
@@ -56,43 +72,48 @@ def failing_comparisons(catalog: Catalog, comparisons: Sequence[Comparison]) -> 
             by_company.setdefault(catalog.tables[table].owner.name, []).append(failed[-1])
     return [
         Incident(
-            kind=Kind.FAILED_RECONCILIATION,
+            kind=IncidentKind.FAILED_RECONCILIATION,
             subject=company,
             symptom=f"Lançamentos atrasados ou alterados de {company.upper()} podem faltar: a "
             "conferência com a origem vem falhando",
             details=tuple(pt.at_most(sorted({f"Detalhe técnico: {c.fault}" for c in last}), 3)),
             steps=("Corrija a causa, e execute o job reconciliacao na UI.",),
-            tables=reach(catalog, [catalog.tables[each.table] for each in last]),
+            tables=affected_tables(catalog, [catalog.tables[each.table] for each in last]),
             scope=frozenset(str(each.table) for each in last),
         )
         for company, last in by_company.items()
     ]
 
 
-def incidents_of(catalog: Catalog, found: Iterable[Difference]) -> list[Incident]:
+def incidents_of(
+    catalog: Catalog, found: Iterable[Difference], behind: Collection[Difference] = ()
+) -> list[Incident]:
+    """`behind` are those that were reloaded in bronze, and that a later table still lacks."""
     by_company: dict[str, list[Difference]] = {}
     for each in found:
         if table := catalog.tables.get(each.table):
             by_company.setdefault(table.owner.name, []).append(each)
-    return [_incident(catalog, company, own) for company, own in by_company.items()]
+    return [_incident(catalog, company, own, behind) for company, own in by_company.items()]
 
 
-def _incident(catalog: Catalog, company: str, found: Sequence[Difference]) -> Incident:
+def _incident(
+    catalog: Catalog, company: str, found: Sequence[Difference], behind: Collection[Difference]
+) -> Incident:
     tables = catalog.ordered(catalog.tables[each.table] for each in found)
     days = sorted({each.day for each in found})
     repair = command("reconcile", tables, days, "--repair")
     steps = ["Avise quem já usou os números desses dias."]
-    if all(each.reloaded_at for each in found):
+    if all(each.reloaded_at and each not in behind for each in found):
         steps.append("Os dias já foram recarregados; ctl.reconciliacao guarda cada diferença.")
     else:
         steps.append(f"Se o reparo agendado não vier, recarregue: {repair}")
     return Incident(
-        kind=Kind.DIFFERENCE,
+        kind=IncidentKind.DIFFERENCE,
         subject=company,
         symptom=f"Os números de {company.upper()} em {pt.days(days)} não batiam com a origem",
         details=tuple(_figures([d for d in found if d.table == table.id]) for table in tables),
         steps=tuple(steps),
-        tables=reach(catalog, tables),
+        tables=affected_tables(catalog, tables),
         days=tuple(days),
         scope=frozenset(str(table.id) for table in tables),
     )

@@ -1,20 +1,22 @@
-"""The incidents that are open now. Pure: it reads only the lake's records and the clock."""
+"""Works out the open incidents from the lake's records and the time. It does no I/O."""
 
 from collections.abc import Collection, Sequence
 from datetime import date, datetime, timedelta
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.model.days import ONE_DAY, day_of, span, start_of
-from lavoro_lake.model.incident import Incident, Kind, Level
-from lavoro_lake.model.naming import Layer, TableId
+from lavoro_lake.model.doubts import DoubtCode
+from lavoro_lake.model.incident import Incident, IncidentKind, Level
+from lavoro_lake.model.naming import TableId
 from lavoro_lake.model.phrases import command
 from lavoro_lake.model.settings import Settings
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.monitoring.alerts import portuguese as pt
-from lavoro_lake.monitoring.alerts.signs import Sign, signs_of
-from lavoro_lake.monitoring.alerts.wording import words_for
-from lavoro_lake.monitoring.freshness import Freshness, freshness, last_occurrence
+from lavoro_lake.monitoring.alerts.symptoms import Symptom, symptoms_of
+from lavoro_lake.monitoring.alerts.wording import text_for
 from lavoro_lake.records.attempt import State, States
+from lavoro_lake.status.freshness import Freshness, freshness, last_occurrence
+from lavoro_lake.status.lake_status import LakeStatus
 
 WHOLE_LAKE = "lake"
 
@@ -24,24 +26,31 @@ def first_recent_day(settings: Settings, now: datetime) -> date:
 
 
 def open_incidents(
-    catalog: Catalog, states: States, now: datetime, stopped: Collection[str] = ()
+    catalog: Catalog,
+    status: LakeStatus,
+    states: States,
+    now: datetime,
+    stopped: Collection[str] = (),
 ) -> list[Incident]:
-    """`stopped` names the companies whose ingestion is switched off."""
+    """Return one incident for each root cause.
+
+    `states` has the figures behind the `status`. `stopped` names the companies switched off.
+    """
     if not any(states.values()):
         return []  # A lake that has never loaded is being set up.
     settings = catalog.home.settings
     first_day = first_recent_day(settings, now)
     since = start_of(first_day, settings.timezone)
-    grouped: dict[tuple[Kind, str], list[Sign]] = {}
+    grouped: dict[tuple[IncidentKind, str], list[Symptom]] = {}
     for table in catalog.tables.values():
-        for sign in signs_of(table, states, since, first_day):
-            grouped.setdefault((sign.kind, sign.subject), []).append(sign)
+        for symptom in symptoms_of(table, status, states, since, first_day):
+            grouped.setdefault((symptom.kind, symptom.subject), []).append(symptom)
     # Each incident, with the days that it keeps from being published.
     found = [
-        (_incident(catalog, states, signs), [s.attempt.day for s in signs if s.blocks])
-        for signs in grouped.values()
+        (_incident(catalog, status, symptoms), [s.attempt.day for s in symptoms if s.blocks])
+        for symptoms in grouped.values()
     ]
-    if missed := _missed(catalog, states, now, stopped):
+    if missed := _missed(catalog, status, now, stopped):
         found.append((missed, list(missed.days)))
     stale = [each for each in freshness(catalog, states, now) if each.level]
     unexplained = {each.table: each for each in stale}
@@ -56,51 +65,48 @@ def open_incidents(
     return incidents
 
 
-def reach(catalog: Catalog, roots: Collection[AnyTable]) -> tuple[TableId, ...]:
-    """List the tables, then all that read them."""
+def affected_tables(catalog: Catalog, roots: Collection[AnyTable]) -> tuple[TableId, ...]:
+    """List the root tables, then every table downstream of them."""
     after = [table for table in catalog.with_downstream(roots) if table not in roots]
     return tuple(table.id for table in [*catalog.ordered(roots), *after])
 
 
-def _incident(catalog: Catalog, states: States, signs: Sequence[Sign]) -> Incident:
-    signs = sorted(signs, key=lambda sign: sign.attempt.day)
-    kind, words = signs[0].kind, words_for(signs)
-    tables = reach(catalog, {sign.table for sign in signs})
-    blocked = {sign.attempt.day for sign in signs if sign.blocks}
+def _incident(catalog: Catalog, status: LakeStatus, symptoms: Sequence[Symptom]) -> Incident:
+    symptoms = sorted(symptoms, key=lambda symptom: symptom.attempt.day)
+    kind, text = symptoms[0].kind, text_for(symptoms)
+    tables = affected_tables(catalog, {symptom.table for symptom in symptoms})
+    blocked = {symptom.attempt.day for symptom in symptoms if symptom.blocks}
     partial = [
-        table
-        for table in tables
-        for known in [states.get(table, {})]
-        if any(day in known and known[day].last.state is State.PARTIAL for day in blocked)
+        t for t in tables if any(status.of(t, day).state is State.PARTIAL for day in blocked)
     ]
     without = [f"Publicadas como parciais, sem estes dados: {pt.listing(partial)}."]
     return Incident(
         kind=kind,
-        subject=signs[0].subject,
-        # A source that has lost a required column will not mend by itself.
-        level=Level.CRITICAL if kind is Kind.SCHEMA_DRIFT and blocked else Level.WARNING,
-        symptom=words.symptom,
-        details=(*words.details, *(without if partial else ())),
-        steps=tuple(words.steps),
+        subject=symptoms[0].subject,
+        # A source that has lost a required column stays broken until someone fixes it.
+        level=Level.CRITICAL if kind is IncidentKind.SCHEMA_DRIFT and blocked else Level.WARNING,
+        symptom=text.symptom,
+        details=(*text.details, *(without if partial else ())),
+        steps=tuple(text.steps),
         tables=tables,
-        days=tuple(dict.fromkeys(sign.attempt.day for sign in signs)),
-        scope=frozenset(words.scope),
-        lapses_on=None if blocked else _lapses_on(signs, catalog.home.settings),
+        days=tuple(dict.fromkeys(symptom.attempt.day for symptom in symptoms)),
+        scope=frozenset(text.scope),
+        lapses_on=None if blocked else _lapses_on(symptoms, catalog.home.settings),
     )
 
 
-def _lapses_on(signs: Sequence[Sign], settings: Settings) -> date | None:
-    if signs[0].kind in (Kind.SCHEMA_DRIFT, Kind.CLOSED_MONTH):
+def _lapses_on(symptoms: Sequence[Symptom], settings: Settings) -> date | None:
+    if symptoms[0].kind in (IncidentKind.SCHEMA_DRIFT, IncidentKind.CLOSED_MONTH):
         return None
-    last = signs[-1].attempt.day
-    if signs[0].kind is Kind.PARTIAL_DAY:
-        built = (sign.attempt.finished_at for sign in signs)
+    last = symptoms[-1].attempt.day
+    if symptoms[0].kind is IncidentKind.PARTIAL_DAY:
+        built = (symptom.attempt.finished_at for symptom in symptoms)
         last = max((day_of(at, settings.timezone) for at in built if at), default=last)
     return last + timedelta(settings.alerts.recent_days + 1)
 
 
 def _missed(
-    catalog: Catalog, states: States, now: datetime, stopped: Collection[str]
+    catalog: Catalog, status: LakeStatus, now: datetime, stopped: Collection[str]
 ) -> Incident | None:
     settings = catalog.home.settings
     allowed = timedelta(minutes=settings.alerts.load_minutes)
@@ -108,21 +114,20 @@ def _missed(
     due = day_of(scheduled, settings.timezone) - ONE_DAY
 
     def is_missed(table: AnyTable, day: date) -> bool:
-        state = states.get(table.id, {}).get(day)
-        if state is None:
+        own = status.of(table.id, day)
+        if own.state is None:
             return day >= settings.start_date and table.is_active(day)
-        began = state.last.started_at
-        early = began is not None and began < start_of(day + ONE_DAY, settings.timezone)
-        return early and table.id.layer is Layer.BRONZE
+        # A load that failed after the day ended has an alert of its own.
+        return own.state.is_good and any(d.code is DoubtCode.UNFINISHED for d in own.own_doubts)
 
-    resting = _resting(catalog.tables.values(), stopped)
-    tables = [t for t in catalog.tables.values() if t not in resting and is_missed(t, due)]
+    paused = _paused_tables(catalog.tables.values(), stopped)
+    tables = [t for t in catalog.tables.values() if t not in paused and is_missed(t, due)]
     if not tables:
         return None
     recent = span(first_recent_day(settings, now), due)
     days = [day for day in recent if any(is_missed(table, day) for table in tables)]
     return Incident(
-        kind=Kind.MISSED_LOAD,
+        kind=IncidentKind.MISSED_LOAD,
         subject=WHOLE_LAKE,
         symptom=f"Faltam os dados de {pt.days(days)}: a carga diária não foi concluída",
         details=(f"Ela estava marcada para {pt.instant(scheduled, settings.timezone)}.",),
@@ -130,23 +135,23 @@ def _missed(
             "Veja na UI se carga_diaria_agendada está ligada, e se há um run parado ou na fila.",
             f"Carregue os dias: {command('run', [], days)}",
         ),
-        tables=reach(catalog, set(tables)),
+        tables=affected_tables(catalog, set(tables)),
         days=tuple(days),
     )
 
 
-def _resting(tables: Collection[AnyTable], stopped: Collection[str]) -> set[AnyTable]:
+def _paused_tables(tables: Collection[AnyTable], stopped: Collection[str]) -> set[AnyTable]:
     """Find the tables that are not loaded while these companies are switched off."""
     if all(table.company.name in stopped for table in tables if table.company):
         return set(tables)
-    resting: set[AnyTable] = set()
+    paused: set[AnyTable] = set()
     for table in tables:
         daily = table.daily_inputs
         if (table.company and table.company.name in stopped) or (
-            daily and resting.issuperset(daily)
+            daily and paused.issuperset(daily)
         ):
-            resting.add(table)
-    return resting
+            paused.add(table)
+    return paused
 
 
 def _is_caused_by(stale: Freshness, incident: Incident, blocked: Collection[date]) -> bool:
@@ -155,7 +160,7 @@ def _is_caused_by(stale: Freshness, incident: Incident, blocked: Collection[date
 
 
 def _with_stale_tables(incident: Incident, stale: Sequence[Freshness], timezone: str) -> Incident:
-    """A stale table is told as an effect of its cause, which it may make critical."""
+    """Add stale tables to the incident that caused them. They may make it critical."""
     critical = any(each.level is Level.CRITICAL for each in stale)
     return incident.model_copy(
         update={
@@ -170,7 +175,7 @@ def _stale(stale: Sequence[Freshness], stopped: Collection[str], timezone: str) 
     off = sorted(name.upper() for name in stopped)
     what = f"{names[0]} está desatualizada" if len(names) == 1 else "Tabelas desatualizadas"
     return Incident(
-        kind=Kind.STALE_TABLE,
+        kind=IncidentKind.STALE_TABLE,
         subject=WHOLE_LAKE,
         level=Level.CRITICAL if any(s.level is Level.CRITICAL for s in stale) else Level.WARNING,
         symptom=f"{what} no Data Lake",

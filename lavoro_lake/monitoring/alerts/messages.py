@@ -1,4 +1,4 @@
-"""An alert as plain text. It has no markup, so no text from the data can become any."""
+"""Writes alerts as plain text, so that text from the data is never rendered as markup."""
 
 import re
 from collections.abc import Sequence
@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from lavoro_lake.catalog.home import Home
-from lavoro_lake.model.incident import Incident, Kind, Level
+from lavoro_lake.model.incident import Incident, IncidentKind, Level
 from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.quality.privacy import scrub
-from lavoro_lake.records.alerts import Entry, Event
+from lavoro_lake.records.ctl.alerts import AlertEvent, Event
 
-# More than this at once, to one channel, go as one summary.
-MOST_APART = 3
+# A channel with more alerts than this at once gets one summary instead.
+MAX_SEPARATE_MESSAGES = 3
 _LONGEST_LINE = 600
 _CREDENTIALS = re.compile(r"(?<=://)[^\s/]+@")
-_NEWS = {
+_EVENT_TEXTS = {
     Event.ESCALATED: "Este alerta continua aberto, e agora é crítico.",
     Event.WIDENED: "Este alerta continua aberto, e o problema cresceu.",
     Event.RESOLVED: "O problema abaixo não é mais observado.",
@@ -27,11 +27,11 @@ _NEWS = {
 class Message:
     title: str
     body: str
-    entries: Sequence[Entry]
+    entries: Sequence[AlertEvent]
 
 
-def discreet(incident: Incident) -> Incident:
-    """Mask personal data and credentials, and keep each text to one line of printable signs."""
+def redact_incident(incident: Incident) -> Incident:
+    """Mask personal data and credentials, and make each text a single printable line."""
     return incident.model_copy(
         update={
             "symptom": _line(incident.symptom),
@@ -42,9 +42,9 @@ def discreet(incident: Incident) -> Incident:
     )
 
 
-def messages_for(entries: Sequence[Entry], home: Home) -> list[Message]:
-    """Write what one channel is to be told now."""
-    if len(entries) <= MOST_APART:
+def messages_for(entries: Sequence[AlertEvent], home: Home) -> list[Message]:
+    """Write the messages that one channel gets for these entries."""
+    if len(entries) <= MAX_SEPARATE_MESSAGES:
         return [
             Message(f"{_tag([entry], home)} {entry.incident.symptom}", _body(entry, home), [entry])
             for entry in entries
@@ -63,12 +63,18 @@ def messages_for(entries: Sequence[Entry], home: Home) -> list[Message]:
 
 def link(incident: Incident, home: Home) -> str:
     address = home.settings.alerts.ui_address.rstrip("/")
-    if incident.kind is Kind.MISSED_LOAD or not incident.tables:
+    if incident.kind is IncidentKind.MISSED_LOAD or not incident.tables:
         return f"{address}/runs"
-    return f"{address}/assets/{quote('/'.join(incident.tables[0]))}"
+    day = f"?view=partitions&partition={max(incident.days)}" if incident.days else ""
+    return f"{address}/assets/{quote('/'.join(incident.tables[0]))}{day}"
 
 
-def _body(entry: Entry, home: Home) -> str:
+def _check_link(incident: Incident, home: Home) -> str:
+    """The partition of a day that was never published shows its cause only after two clicks."""
+    return f"{link(incident, home).partition('?')[0]}?view=checks&checkDetail=trusted"
+
+
+def _body(entry: AlertEvent, home: Home) -> str:
     incident, is_open = entry.incident, not entry.event.closes
     relations = [table.relation(home.environment) for table in incident.tables]
     # Gold first, since that is what people read.
@@ -76,8 +82,9 @@ def _body(entry: Entry, home: Home) -> str:
     tables = pt.at_most([str(relation) for relation in relations], 25)
     steps = [f"{number}. {step}" for number, step in enumerate(incident.steps, 1)]
     when = pt.instant(entry.at, home.settings.timezone)
+    has_days = is_open and incident.days and incident.kind is not IncidentKind.MISSED_LOAD
     paragraphs = [
-        [_NEWS.get(entry.event, "")],
+        [_EVENT_TEXTS.get(entry.event, "")],
         [f"{incident.symptom}."],
         [f"Mas há outro alerta aberto sobre estes dados: {entry.detail}."] if entry.detail else [],
         [f"- {detail}" for detail in incident.details if is_open],
@@ -85,6 +92,7 @@ def _body(entry: Entry, home: Home) -> str:
         ["O que fazer:", *steps] if steps and is_open else [],
         [
             f"Dagster: {link(incident, home)}",
+            *([f"Causa e próximo passo: {_check_link(incident, home)}"] if has_days else []),
             f"Procedimento: docs/alerts.md, {incident.kind.name.lower()}",
             f"Alerta {entry.alert_id}, {when}",
         ],
@@ -92,7 +100,7 @@ def _body(entry: Entry, home: Home) -> str:
     return "\n\n".join(filter(None, map("\n".join, paragraphs)))
 
 
-def _tag(entries: Sequence[Entry], home: Home) -> str:
+def _tag(entries: Sequence[AlertEvent], home: Home) -> str:
     if any(map(_is_critical, entries)):
         word = "CRÍTICO"
     elif any(not entry.event.closes for entry in entries):
@@ -103,12 +111,12 @@ def _tag(entries: Sequence[Entry], home: Home) -> str:
     return f"[{word}]" if home.environment == "prd" else f"[{word}] [{home.environment}]"
 
 
-def _is_critical(entry: Entry) -> bool:
+def _is_critical(entry: AlertEvent) -> bool:
     return entry.incident.level is Level.CRITICAL and not entry.event.closes
 
 
 def _line(text: str) -> str:
-    printable = "".join(sign if sign.isprintable() else " " for sign in text)
+    printable = "".join(char if char.isprintable() else " " for char in text)
     # Cut last, or half a CPF would get through.
     line = scrub(_CREDENTIALS.sub("", " ".join(printable.split())))
     return line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE - 1]}…"

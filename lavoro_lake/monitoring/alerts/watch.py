@@ -10,23 +10,23 @@ from itertools import count
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random
 
 from lavoro_lake.catalog.home import Home
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.days import day_of, now
-from lavoro_lake.model.incident import Incident, Kind
+from lavoro_lake.model.incident import Incident, IncidentKind
 from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.monitoring.alerts import channels
 from lavoro_lake.monitoring.alerts.changes import RETRY_FOR, changes, open_alerts, undelivered
-from lavoro_lake.monitoring.alerts.messages import discreet, messages_for
-from lavoro_lake.monitoring.alerts.survey import survey
-from lavoro_lake.monitoring.budget_words import budget_incidents
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.records.alerts import ALERTS, Entry, Event, Log, append_log, read_log
+from lavoro_lake.monitoring.alerts.detection import detect_incidents
+from lavoro_lake.monitoring.alerts.messages import messages_for, redact_incident
+from lavoro_lake.monitoring.objectives.wording import budget_incidents
+from lavoro_lake.records.ctl.alerts import ALERTS, AlertEvent, Event, Log, append_log, read_log
 from lavoro_lake.warehouse.interface import ConflictError
 
 log = logging.getLogger(__name__)
 
-# A warehouse wants a table to name a writer's lock and its cost after.
+# A writer session needs a table, which names its lock and labels its cost.
 _WRITER = TableId(Layer.GOLD, "ctl", ALERTS)
-_again_on_conflict = retry(
+_retry_on_conflict = retry(
     retry=retry_if_exception_type(ConflictError),
     stop=stop_after_attempt(5),
     wait=wait_random(0, 1),
@@ -35,25 +35,29 @@ _again_on_conflict = retry(
 
 
 @dataclass(frozen=True)
-class Round:
+class WatchResult:
     incidents: Sequence[Incident]
-    changes: Sequence[Entry]
-    deliveries: Sequence[Entry]
+    changes: Sequence[AlertEvent]
+    deliveries: Sequence[AlertEvent]
     next_retry: datetime | None
 
 
-def watch(lake: Lake, others: Sequence[Incident] = (), *, budgets: bool = False) -> Round:
-    """`others` are the incidents that the records cannot show.
+def watch(lake: Lake, others: Sequence[Incident] = (), *, budgets: bool = False) -> WatchResult:
+    """Run one round of alerting. `others` are the incidents that the records cannot show.
 
     Measuring the error `budgets` reads a quarter's records, which is too slow for a sensor.
     Without it, their alert stays as it was.
     """
-    incidents, news, owed = _claim(lake, others, budget_incidents(lake, now()) if budgets else None)
-    deliveries = list(deliver(lake.home, owed))
+    incidents, changed, to_send = _record_changes(
+        lake, others, budget_incidents(lake, now()) if budgets else None
+    )
+    deliveries = list(deliver(lake.home, to_send))
     if deliveries:
-        _report(lake, deliveries)
+        _record_deliveries(lake, deliveries)
     pending = undelivered(alert_log(lake), lake.settings.alerts.channels, now())
-    return Round(incidents, news, deliveries, min((each.due for each in pending), default=None))
+    return WatchResult(
+        incidents, changed, deliveries, min((each.due for each in pending), default=None)
+    )
 
 
 def alert_log(lake: Lake) -> Log:
@@ -61,57 +65,60 @@ def alert_log(lake: Lake) -> Log:
         return read_log(lake.control, session, now() - RETRY_FOR)
 
 
-def deliver(home: Home, owed: Sequence[tuple[str, Entry]]) -> Iterator[Entry]:
-    """Send each channel its entries, and yield what became of each."""
-    for channel in dict.fromkeys(name for name, _ in owed):
+def deliver(home: Home, to_send: Sequence[tuple[str, AlertEvent]]) -> Iterator[AlertEvent]:
+    """Send each channel its entries, and yield the result of each delivery."""
+    for channel in dict.fromkeys(name for name, _ in to_send):
         if channel not in home.settings.alerts.channels:
             continue
         failure = None
-        for message in messages_for([entry for name, entry in owed if name == channel], home):
+        for message in messages_for([entry for name, entry in to_send if name == channel], home):
             # After one failure the rest wait too, which keeps them in order.
             failure = failure or channels.send(home, channel, message)
             event = Event.UNDELIVERED if failure else Event.DELIVERED
             for entry in message.entries:
-                yield _about(entry, event, channel, failure or "")
+                yield _delivery_entry(entry, event, channel, failure or "")
         if failure:
             log.warning("An alert did not reach %s, and will be sent again. %s", channel, failure)
 
 
-@_again_on_conflict
-def _claim(
+@_retry_on_conflict
+def _record_changes(
     lake: Lake, others: Sequence[Incident], spent: Sequence[Incident] | None
-) -> tuple[list[Incident], list[Entry], list[tuple[str, Entry]]]:
-    """Record before sending. Of two watchers, the second is refused and then finds nothing new."""
-    # The log is read first, so that a view older than the log's can never be written over it.
+) -> tuple[list[Incident], list[AlertEvent], list[tuple[str, AlertEvent]]]:
+    """Record the changes before sending. Return the incidents, the changes and what to send.
+
+    If two watchers run at once, the second write is refused, and its retry finds nothing new.
+    """
+    # Read the log first, so that the incidents are never older than the log that they update.
     known, instant = alert_log(lake), now()
     if spent is None:
-        recorded = (story[-1].incident for story in open_alerts(known).values())
-        spent = [incident for incident in recorded if incident.kind is Kind.ERROR_BUDGET]
-    incidents = [*survey(lake, instant), *map(discreet, [*others, *spent])]
+        recorded = (history[-1].incident for history in open_alerts(known).values())
+        spent = [incident for incident in recorded if incident.kind is IncidentKind.ERROR_BUDGET]
+    incidents = [*detect_incidents(lake, instant), *map(redact_incident, [*others, *spent])]
     route = partial(channels.recipients, lake.home)
-    news = changes(incidents, known, route, instant, day_of(instant, lake.settings.timezone))
-    fresh = [(channel, entry) for entry in news for channel in entry.channels]
+    changed = changes(incidents, known, route, instant, day_of(instant, lake.settings.timezone))
+    fresh = [(channel, entry) for entry in changed for channel in entry.channels]
     pending = undelivered(known, lake.settings.alerts.channels, instant)
-    # What a channel is owed goes with its news, so that no closing comes before its opening.
+    # A channel's failed messages go with its new ones, so no closing arrives before its opening.
     due = [p for p in pending if p.due <= instant or (p.failure and p.channel in dict(fresh))]
-    retries = [_about(each.entry, Event.RETRIED, each.channel) for each in due]
-    if news or retries:
-        _append(lake, [*news, *retries], known.length)
-    return incidents, news, [*((each.channel, each.entry) for each in due), *fresh]
+    retries = [_delivery_entry(each.entry, Event.RETRIED, each.channel) for each in due]
+    if changed or retries:
+        _append(lake, [*changed, *retries], known.length)
+    return incidents, changed, [*((each.channel, each.entry) for each in due), *fresh]
 
 
-@_again_on_conflict
-def _report(lake: Lake, deliveries: Sequence[Entry]) -> None:
+@_retry_on_conflict
+def _record_deliveries(lake: Lake, deliveries: Sequence[AlertEvent]) -> None:
     _append(lake, deliveries, alert_log(lake).length)
 
 
-def _append(lake: Lake, entries: Sequence[Entry], length: int) -> None:
+def _append(lake: Lake, entries: Sequence[AlertEvent], length: int) -> None:
     numbered = [replace(e, sequence=n) for e, n in zip(entries, count(length + 1), strict=False)]
     with lake.warehouse.writer(_WRITER) as session:
         append_log(lake.control, session, numbered)
 
 
-def _about(sent: Entry, event: Event, channel: str, detail: str = "") -> Entry:
+def _delivery_entry(sent: AlertEvent, event: Event, channel: str, detail: str = "") -> AlertEvent:
     return replace(
         sent, at=now(), event=event, channels=(channel,), message=sent.sequence, detail=detail
     )

@@ -1,17 +1,21 @@
-"""What each kind of incident says: the symptom that a reader sees, the figures, and the steps."""
+"""The text of each kind of incident: the symptom, the figures and the next steps."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Any
 
-from lavoro_lake.model.incident import Kind
+from lavoro_lake.model.incident import IncidentKind
 from lavoro_lake.model.phrases import command
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.monitoring.alerts import portuguese as pt
-from lavoro_lake.monitoring.alerts.signs import Sign
-from lavoro_lake.quality.vanishing import VANISHED
+from lavoro_lake.monitoring.alerts.symptoms import Symptom
+from lavoro_lake.quality.days.closed_month import changes_since_close
+from lavoro_lake.quality.days.vanished_rows import VANISHED
+from lavoro_lake.quality.schema.drift import SchemaDetails
+from lavoro_lake.quality.volume.check import SeriesDetails
+from lavoro_lake.quality.volume.types import Measure
+from lavoro_lake.records.drift import Issue, Severity
 
 _DAYS_SHOWN = 3
 _BRANCHES_SHOWN = 50
@@ -20,157 +24,163 @@ _HELD = "Até lá, quem lê vê a última versão boa do dia, ou nenhuma."
 
 
 @dataclass(frozen=True)
-class Words:
+class IncidentText:
     symptom: str
     details: Sequence[str]
     steps: Sequence[str]
     scope: Collection[str] = ()
 
 
-def words_for(signs: Sequence[Sign]) -> Words:
-    """Describe the signs of one incident, which come in the order of their days."""
-    return _WRITERS[signs[0].kind](signs)
+def text_for(symptoms: Sequence[Symptom]) -> IncidentText:
+    """Describe the symptoms of one incident, which come in the order of their days."""
+    return _WRITERS[symptoms[0].kind](symptoms)
 
 
-def _failed(signs: Sequence[Sign]) -> Words:
-    tables = _tables(signs)
+def _failed(symptoms: Sequence[Symptom]) -> IncidentText:
+    tables = _tables(symptoms)
     name = tables[0].job if len(tables) > 1 else tables[0].id
-    return Words(
-        f"Faltam os dados de {_who(signs)} de {pt.days(_days(signs))}",
-        ["A carga falhou, e nada dela foi publicado.", *_causes(signs)],
+    return IncidentText(
+        f"Faltam os dados de {_subject_name(symptoms)} de {pt.days(_days(symptoms))}",
+        ["A carga falhou, e nada dela foi publicado.", *_causes(symptoms)],
         [
             "Corrija a causa; lavoro doctor testa o acesso a cada origem.",
             "Carregue de novo, ou espere a próxima carga diária: "
-            + command("run", [name], _days(signs)),
+            + command("run", [name], _days(symptoms)),
         ],
         scope=[str(table.id) for table in tables],
     )
 
 
-def _held(signs: Sequence[Sign]) -> Words:
-    table = signs[0].table
-    return Words(
-        f"{table.id} não publicou {pt.days(_days(signs))}: os números não passaram na conferência",
-        _causes(signs),
+def _held(symptoms: Sequence[Symptom]) -> IncidentText:
+    table = symptoms[0].table
+    return IncidentText(
+        f"{table.id} não publicou {pt.days(_days(symptoms))}: os números não passaram na "
+        "conferência",
+        _causes(symptoms),
         [
             "Veja na UI a verificação que reprovou o dia.",
-            f"Corrija a origem ou a regra, e carregue de novo: {_reload(signs)}",
+            f"Corrija a origem ou a regra, e carregue de novo: {_reload(symptoms)}",
             _HELD,
         ],
     )
 
 
-def _partial(signs: Sequence[Sign]) -> Words:
-    amount = sum((sign.attempt.missing_amount for sign in signs), Decimal(0))
-    companies = sorted({name.upper() for s in signs for name in s.attempt.missing_companies})
+def _partial(symptoms: Sequence[Symptom]) -> IncidentText:
+    amount = sum((symptom.attempt.missing_amount for symptom in symptoms), Decimal(0))
+    companies = sorted({name.upper() for s in symptoms for name in s.attempt.missing_companies})
     details = [f"Valor que ficou de fora: {pt.money(amount)}."] if amount else []
     details += [f"Empresas que faltam: {pt.listing(companies)}."] if companies else []
-    tables = _tables(signs)
-    return Words(
-        f"Os números de {_who(signs)} estão incompletos em {pt.days(_days(signs))}",
-        [*details, *_causes(signs)],
+    tables = _tables(symptoms)
+    return IncidentText(
+        f"Os números de {_subject_name(symptoms)} estão incompletos em {pt.days(_days(symptoms))}",
+        [*details, *_causes(symptoms)],
         [
             "Veja o que falta com lavoro status; as linhas recusadas estão em ctl.rejeitados.",
-            f"Corrija a origem, e carregue de novo: {_reload(signs)}",
+            f"Corrija a origem, e carregue de novo: {_reload(symptoms)}",
         ],
         scope=[str(table.id) for table in tables],
     )
 
 
-def _drop(signs: Sequence[Sign]) -> Words:
-    table, days = signs[0].table, _days(signs)
-    held = [sign.attempt.day for sign in signs if sign.blocks]
-    if signs[0].check and signs[0].check.name == VANISHED:
-        return _vanished(signs)
+def _drop(symptoms: Sequence[Symptom]) -> IncidentText:
+    table, days = symptoms[0].table, _days(symptoms)
+    held = [symptom.attempt.day for symptom in symptoms if symptom.blocks]
+    if symptoms[0].check and symptoms[0].check.name == VANISHED:
+        return _vanished(symptoms)
     state = (
         f"Publicação suspensa em {pt.days(held)}. O dia é publicado sozinho quando os dados chegam."
         if held
         else "Os dias foram publicados assim."
     )
-    return Words(
+    return IncidentText(
         f"{table.id} tem menos movimento que o habitual em {pt.days(days)}",
-        [state, *_figures(signs), *_branch_figures(signs)],
+        [state, *_figures(symptoms), *_branch_figures(symptoms)],
         [
             f"Compare com a origem: {command('reconcile', [table], days)}",
             "Se a origem também está incompleta, avise quem cuida dela.",
-            f"Se a queda é real, libere: {_release(signs)}",
+            f"Se a queda é real, libere: {_release(symptoms)}",
         ],
         scope=["held"] if held else [],
     )
 
 
-def _vanished(signs: Sequence[Sign]) -> Words:
-    table, days = signs[0].table, _days(signs)
-    return Words(
+def _vanished(symptoms: Sequence[Symptom]) -> IncidentText:
+    table, days = symptoms[0].table, _days(symptoms)
+    return IncidentText(
         f"Linhas já publicadas de {pt.days(days)} sumiram da origem de {table.id}",
-        ["Quem lê continua vendo a carga anterior, que é a referência.", *_figures(signs)],
+        ["Quem lê continua vendo a carga anterior, que é a referência.", *_figures(symptoms)],
         [
             "Descubra se a origem expurgou dados antigos, ou se um arquivo veio pela metade.",
-            f"Se as linhas voltarem, carregue de novo: {_reload(signs)}",
-            f"Só se elas devem mesmo sair do lake, libere: {_release(signs)}",
+            f"Se as linhas voltarem, carregue de novo: {_reload(symptoms)}",
+            f"Só se elas devem mesmo sair do lake, libere: {_release(symptoms)}",
         ],
     )
 
 
-def _spike(signs: Sequence[Sign]) -> Words:
-    table, days = signs[0].table, _days(signs)
-    return Words(
+def _spike(symptoms: Sequence[Symptom]) -> IncidentText:
+    table, days = symptoms[0].table, _days(symptoms)
+    return IncidentText(
         f"{table.id} tem mais movimento que o habitual em {pt.days(days)}",
-        ["Uma alta costuma ser duplicação.", *_figures(signs), *_branch_figures(signs)],
+        ["Uma alta costuma ser duplicação.", *_figures(symptoms), *_branch_figures(symptoms)],
         [
             "Procure na origem documentos lançados duas vezes, ou um arquivo reenviado com outro "
             "nome.",
-            f"Se a alta é real, aceite: {_release(signs)}",
+            f"Se a alta é real, aceite: {_release(symptoms)}",
         ],
     )
 
 
-def _silent_branches(signs: Sequence[Sign]) -> Words:
-    table, days = signs[0].table, _days(signs)
-    names = sorted({str(each["branch"]) for sign in signs for each in sign.flagged("branches")})
+def _silent_branches(symptoms: Sequence[Symptom]) -> IncidentText:
+    table, days = symptoms[0].table, _days(symptoms)
+    names = sorted({str(each.branch) for symptom in symptoms for each in symptom.branch_series})
     which = pt.listing(names, 3)
-    return Words(
+    return IncidentText(
         f"Falta movimento {'da filial' if len(names) == 1 else 'das filiais'} {which} em "
         f"{table.id}, em {pt.days(days)}",
-        ["Os dias foram publicados assim.", *_branch_figures(signs)],
+        ["Os dias foram publicados assim.", *_branch_figures(symptoms)],
         [
             "Confirme com cada filial se ela operou, e se os seus dados chegam à origem.",
             f"Compare com a origem: {command('reconcile', [table], days)}",
-            f"Se ela não operou, aceite: {_release(signs)}",
+            f"Se ela não operou, aceite: {_release(symptoms)}",
         ],
         scope=names,
     )
 
 
-def _drift(signs: Sequence[Sign]) -> Words:
-    table = signs[0].table
-    broken = [sign.attempt.day for sign in signs if sign.blocks]
-    drift = [d for s in signs for d in s.facts.get("drift", ()) if d["severity"] != "INFO"]
-    columns = sorted({d["column"] for d in drift if d["column"] and d["issue"] != "failed_cast"})
+def _drift(symptoms: Sequence[Symptom]) -> IncidentText:
+    table = symptoms[0].table
+    broken = [symptom.attempt.day for symptom in symptoms if symptom.blocks]
+    details = (s.check.details.read_as(SchemaDetails) for s in symptoms if s.check)
+    drift = [d for each in details if each for d in each.drift if d.severity is not Severity.INFO]
+    columns = sorted({d.column for d in drift if d.column and d.issue is not Issue.FAILED_CAST})
     effect = f"faltam os dados de {pt.days(broken)}" if broken else "há colunas a conferir"
-    return Words(
+    return IncidentText(
         f"A origem de {table.id} mudou de formato, e {effect}",
-        [*([f"Colunas: {pt.listing(columns)}."] if columns else []), *_causes(signs)],
+        [*([f"Colunas: {pt.listing(columns)}."] if columns else []), *_causes(symptoms)],
         [
             f"Veja o que mudou em ctl.schema_audits, ou com lavoro schema {table.id}",
             "Restaure a origem, ou adapte a declaração da tabela.",
-            f"Carregue de novo: {_reload(signs)}",
+            f"Carregue de novo: {_reload(symptoms)}",
         ],
         scope=columns,
     )
 
 
-def _closed_month(signs: Sequence[Sign]) -> Words:
+def _closed_month(symptoms: Sequence[Symptom]) -> IncidentText:
     gaps: dict[tuple[str, str], Decimal] = {}
-    for sign in signs:
-        for company, found in sign.facts.items():
-            key = (f"{sign.attempt.day:%m/%Y}", company)
-            gaps[key] = gaps.get(key, Decimal(0)) + Decimal(found["difference"])
+    for symptom in symptoms:
+        changes = changes_since_close(symptom.check) if symptom.check else {}
+        for company, change in changes.items():
+            key = (f"{symptom.attempt.day:%m/%Y}", company)
+            gaps[key] = gaps.get(key, Decimal(0)) + change.difference
     lines = [f"{who}, {month}: diferença de {pt.money(gap)}." for (month, who), gap in gaps.items()]
-    months = pt.listing(list(dict.fromkeys(month for month, _ in gaps)), 4)
-    return Words(
+    months = pt.listing(list(dict.fromkeys(f"{day:%m/%Y}" for day in _days(symptoms))), 4)
+    return IncidentText(
         f"Os números de {months} mudaram depois do fechamento",
-        [*pt.at_most(lines), f"{signs[0].table.id} continua mostrando os valores do fechamento."],
+        [
+            *pt.at_most(lines),
+            f"{symptoms[0].table.id} continua mostrando os valores do fechamento.",
+        ],
         [
             "Avise a contabilidade; a verificação close, na UI, tem as diferenças de cada dia.",
             "Se a mudança foi um engano, desfaça-a na origem e carregue os dias de novo.",
@@ -179,87 +189,92 @@ def _closed_month(signs: Sequence[Sign]) -> Words:
     )
 
 
-def _figures(signs: Sequence[Sign]) -> list[str]:
-    """Give the first day's figures and the last ones', which is where a long loss stands now."""
-    shown = signs if len(signs) <= _DAYS_SHOWN else [signs[0], *signs[1 - _DAYS_SHOWN :]]
+def _figures(symptoms: Sequence[Symptom]) -> list[str]:
+    """Describe the first day, and the last days, which show how a long loss stands now."""
+    shown = (
+        symptoms if len(symptoms) <= _DAYS_SHOWN else [symptoms[0], *symptoms[1 - _DAYS_SHOWN :]]
+    )
     return [
-        f"{pt.day(sign.attempt.day)}: {_finding(each)}"
-        for sign in shown
-        for each in sign.flagged("findings")
+        f"{pt.day(symptom.attempt.day)}: {_describe_series(each)}"
+        for symptom in shown
+        for each in symptom.table_series
     ]
 
 
-def _branch_figures(signs: Sequence[Sign]) -> list[str]:
+def _branch_figures(symptoms: Sequence[Symptom]) -> list[str]:
     latest: dict[str, str] = {}
-    for sign in signs:
+    for symptom in symptoms:
         # Of a branch's findings on one day, the first is the worst.
         latest |= {
-            each["branch"]: f"Filial {each['branch']}, {pt.day(sign.attempt.day)}: {_finding(each)}"
-            for each in reversed(sign.flagged("branches"))
+            str(
+                each.branch
+            ): f"Filial {each.branch}, {pt.day(symptom.attempt.day)}: {_describe_series(each)}"
+            for each in reversed(symptom.branch_series)
         }
     named, rest = [latest[name] for name in sorted(latest)], []
-    flagged = max(sign.facts.get("branches flagged", 0) for sign in signs)
-    if named and flagged > max(len(sign.facts.get("branches", ())) for sign in signs):
+    volumes = [symptom.volume for symptom in symptoms if symptom.volume]
+    flagged = max((volume.branches_flagged for volume in volumes), default=0)
+    if named and flagged > max(len(volume.branches) for volume in volumes):
         rest.append(f"Estas são as piores de {flagged} filiais sinalizadas.")
     return [*pt.at_most(named, _BRANCHES_SHOWN), *rest]
 
 
-def _finding(found: Mapping[str, Any]) -> str:
+def _describe_series(series: SeriesDetails) -> str:
     def quantity(value: float) -> str:
-        if found.get("measure") == "VALOR":
+        if series.measure is Measure.AMOUNT:
             return pt.money(value)
         return pt.count(round(value), "linha", "linhas")
 
-    text = quantity(found["observed"])
-    if found.get("reference") is not None:
-        text += f", contra a referência de {quantity(found['reference'])}"
-    if found.get("deviation") is not None:
-        text += f" (desvio de {pt.number(found['deviation'], 1, '+')}%)"
-    if compared := found.get("days compared"):
-        text += (
-            f". Dias comparados: {pt.listing([pt.day(date.fromisoformat(d)) for d in compared])}"
-        )
+    text = quantity(series.observed)
+    if series.reference is not None:
+        text += f", contra a referência de {quantity(series.reference)}"
+    if series.deviation is not None:
+        text += f" (desvio de {pt.number(series.deviation, 1, '+')}%)"
+    if series.days_compared:
+        text += f". Dias comparados: {pt.listing([pt.day(d) for d in series.days_compared])}"
     return f"{text}."
 
 
-def _reload(signs: Sequence[Sign]) -> str:
-    """Many tables go by their jobs: a longer line would be cut short."""
-    tables = _tables(signs)
+def _reload(symptoms: Sequence[Symptom]) -> str:
+    """Write the reload command. It names jobs if there are many tables, or it would be cut."""
+    tables = _tables(symptoms)
     names = tables if len(tables) <= _TABLES_NAMED else sorted({table.job for table in tables})
-    return command("run", names, _days(signs))
+    return command("run", names, _days(symptoms))
 
 
-def _release(signs: Sequence[Sign]) -> str:
-    days = _days(signs)
+def _release(symptoms: Sequence[Symptom]) -> str:
+    days = _days(symptoms)
     until = f" --to {days[-1]}" if len(days) > 1 else ""
-    return f'lavoro release {signs[0].table.id} {days[0]}{until} --reason "motivo"'
+    return f'lavoro release {symptoms[0].table.id} {days[0]}{until} --reason "motivo"'
 
 
-def _causes(signs: Sequence[Sign]) -> list[str]:
-    causes = dict.fromkeys(s.check.summary if s.check else s.attempt.message for s in signs[::-1])
+def _causes(symptoms: Sequence[Symptom]) -> list[str]:
+    causes = dict.fromkeys(
+        s.check.summary if s.check else s.attempt.message for s in symptoms[::-1]
+    )
     return pt.at_most([f"Detalhe técnico: {cause}" for cause in causes if cause], 3)
 
 
-def _who(signs: Sequence[Sign]) -> str:
-    table = signs[0].table
-    return str(table.id) if signs[0].subject == str(table.id) else table.owner.name.upper()
+def _subject_name(symptoms: Sequence[Symptom]) -> str:
+    table = symptoms[0].table
+    return str(table.id) if symptoms[0].subject == str(table.id) else table.owner.name.upper()
 
 
-def _days(signs: Sequence[Sign]) -> list[date]:
-    return sorted({sign.attempt.day for sign in signs})
+def _days(symptoms: Sequence[Symptom]) -> list[date]:
+    return sorted({symptom.attempt.day for symptom in symptoms})
 
 
-def _tables(signs: Sequence[Sign]) -> list[AnyTable]:
-    return sorted({sign.table for sign in signs}, key=str)
+def _tables(symptoms: Sequence[Symptom]) -> list[AnyTable]:
+    return sorted({symptom.table for symptom in symptoms}, key=str)
 
 
-_WRITERS: Mapping[Kind, Callable[[Sequence[Sign]], Words]] = {
-    Kind.FAILED_LOAD: _failed,
-    Kind.HELD_DAY: _held,
-    Kind.PARTIAL_DAY: _partial,
-    Kind.DROP: _drop,
-    Kind.SPIKE: _spike,
-    Kind.SILENT_BRANCHES: _silent_branches,
-    Kind.SCHEMA_DRIFT: _drift,
-    Kind.CLOSED_MONTH: _closed_month,
+_WRITERS: Mapping[IncidentKind, Callable[[Sequence[Symptom]], IncidentText]] = {
+    IncidentKind.FAILED_LOAD: _failed,
+    IncidentKind.HELD_DAY: _held,
+    IncidentKind.PARTIAL_DAY: _partial,
+    IncidentKind.DROP: _drop,
+    IncidentKind.SPIKE: _spike,
+    IncidentKind.SILENT_BRANCHES: _silent_branches,
+    IncidentKind.SCHEMA_DRIFT: _drift,
+    IncidentKind.CLOSED_MONTH: _closed_month,
 }

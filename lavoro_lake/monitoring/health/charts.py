@@ -23,28 +23,40 @@ _ANOMALIES = {
 
 
 def volume_chart(
-    rows: Sequence[Mapping[str, Any]], days: Sequence[date], in_branches: Collection[date]
+    rows: Sequence[Mapping[str, Any]],
+    days: Sequence[date],
+    in_branches: Collection[date] = (),
+    *,
+    of_amount: bool = False,
 ) -> Markup:
-    """Rows by day over their normal band. An anomaly is a triangle, hollow once accepted."""
+    """Each day's figure over its normal band. An anomaly is a triangle, hollow once accepted."""
     known = {row["data_particao"]: row for row in rows}
+    figure, prefix = ("valor", "valor_") if of_amount else ("linhas", "")
+    # One day with a very wide range would flatten the line.
+    top = 1.5 * max(
+        float(max(row[figure], row.get(f"{prefix}limite_inferior") or 0)) for row in rows
+    )
     values = [
         {
             "day": day.isoformat(),
-            "rows": row.get("linhas"),
-            "low": row.get("limite_inferior"),
-            "high": row.get("limite_superior"),
-            "status": "FILIAL" if day in in_branches else row.get("situacao"),
+            "figure": float(row[figure]) if row else None,
+            "low": row.get(f"{prefix}limite_inferior"),
+            "high": high and min(high, top if top > 0 else high),
+            "status": "FILIAL" if day in in_branches else row.get(f"{prefix}situacao"),
             "accepted": bool(row.get("aceito_flag")),
         }
         for day in days
         for row in [known.get(day, {})]
+        for high in [row.get(f"{prefix}limite_superior")]
     ]
     base = alt.Chart().encode(x=_days(days))
-    counted = base.encode(y=alt.Y("rows:Q", title=None, axis=_amounts(",.0f")))
+    counted = base.encode(y=alt.Y("figure:Q", title=None, axis=_amounts(",.0f")))
     layers = [
         base.mark_bar(color=_BAND).encode(y="low:Q", y2="high:Q"),
         counted.mark_line(color=_INK, strokeWidth=1.5, point={"size": 10, "color": _INK}),
     ]
+    unjudged = counted.mark_point(size=30, stroke=_MUTED, fill="white", opacity=1)
+    layers.append(unjudged.transform_filter(alt.datum.status == "SEM_REFERENCIA"))
     for status, (shape, colour) in _ANOMALIES.items():
         fill = alt.when(alt.datum.accepted).then(alt.value("white")).otherwise(alt.value(colour))
         points = counted.mark_point(shape=shape, size=130, stroke=colour, opacity=1)

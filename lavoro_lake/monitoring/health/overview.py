@@ -1,61 +1,66 @@
 """The tables-by-days map and the day's ledger, arranged to stay short in a large lake. Pure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.monitoring.health.marks import Mark, Marks, worst
-from lavoro_lake.pipeline.planner import Planner
-from lavoro_lake.quality.audit import LEDGER
-from lavoro_lake.quality.drift import SCHEMA
-from lavoro_lake.records.attempt import Attempt
+from lavoro_lake.monitoring.health.answer import Statuses, Unjudged
+from lavoro_lake.monitoring.health.signs import NOT_JUDGED, SIGNS, Sign
+from lavoro_lake.quality.days.checks import LEDGER
+from lavoro_lake.quality.schema.drift import SCHEMA
+from lavoro_lake.records.attempt import Attempt, States
 from lavoro_lake.records.ledger import Ledger, Tally
+from lavoro_lake.status.day_status import DayStatus
 
 
 @dataclass(frozen=True)
 class Row:
     name: str
     layer: str
-    marks: Sequence[Mark | None]
+    signs: Sequence[Sign | None]
 
     @property
-    def gravity(self) -> int:
-        return (worst(self.marks) or Mark.PUBLISHED).gravity
+    def severity(self) -> int:
+        return max((sign.severity for sign in self.signs if sign), default=0)
 
 
 @dataclass(frozen=True)
-class Group:
+class TableGroup:
     """A company's tables, or a project's gold ones."""
 
-    summary: Row  # Each day's worst mark.
+    summary: Row  # Each day's worst sign.
     rows: Sequence[Row]
 
     @property
     def troubled(self) -> int:
-        return sum(row.gravity > 0 for row in self.rows)
+        return sum(row.severity > 0 for row in self.rows)
 
 
 @dataclass(frozen=True)
-class Entry:
+class LedgerLine:
     """One table's ledger of one day."""
 
     table: AnyTable
-    mark: Mark | None
+    status: DayStatus | None
     ledger: Ledger | None = None  # None if nothing was counted.
     balances: bool = False
     schema_matches: bool | None = None
+
+    @property
+    def sign(self) -> Sign | None:
+        return _sign(self.status)
 
 
 @dataclass(frozen=True)
 class Journey:
     """One silver table's rows, from the source to gold."""
 
-    silver: Entry
+    silver: LedgerLine
     source: Tally | None
     bronze: Tally | None
-    gold: Sequence[Entry]
+    gold: Sequence[LedgerLine]
     checks_passed: bool
 
     @property
@@ -68,38 +73,39 @@ class Journey:
         return self.checks_passed and self.source.rows == self.bronze.rows == placed.rows
 
 
-def groups_of(marks: Marks, days: Sequence[date]) -> list[Group]:
+def groups_of(statuses: Statuses, unjudged: Unjudged, days: Sequence[date]) -> list[TableGroup]:
     rows: dict[tuple[bool, str], list[Row]] = {}
-    for table, own in marks.items():
+    for table, own in statuses.items():
         name = table.company.name.upper() if table.company else f"Gold · {table.id.project}"
-        row = Row(table.id.name, table.id.layer.value, [own.get(day) for day in days])
+        signs = [_sign(own.get(day), day in unjudged.get(table, ())) for day in days]
+        row = Row(table.id.name, table.id.layer.value, signs)
         rows.setdefault((table.company is not None, name), []).append(row)
     return [
-        Group(
-            Row(name, "", [worst(day) for day in zip(*(row.marks for row in own), strict=True)]),
-            sorted(own, key=lambda row: -row.gravity),
+        TableGroup(
+            Row(name, "", [_worst(day) for day in zip(*(row.signs for row in own), strict=True)]),
+            sorted(own, key=lambda row: -row.severity),
         )
         for (_, name), own in sorted(rows.items())
     ]
 
 
-def entries_of(marks: Marks, planner: Planner, day: date) -> list[Entry]:
-    """List the doubtful first, then the largest."""
+def entries_of(statuses: Statuses, states: States, day: date) -> list[LedgerLine]:
+    """List the untrusted first, then the largest."""
     found = []
-    for table, own in marks.items():
+    for table, own in statuses.items():
         if not table.is_active(day):
             continue
-        state = planner.state(table, day)
+        state = states.get(table.id, {}).get(day)
         last = state.last if state else None
         counted = last if last and (last.version or last.ledger.source.rows) else None
         ledger = counted.ledger if counted else None
         balances = counted is not None and _passed(counted, LEDGER) is not False
         matches = _passed(last, SCHEMA) if last else None
-        found.append(Entry(table, own.get(day), ledger, balances, matches))
+        found.append(LedgerLine(table, own.get(day), ledger, balances, matches))
     return sorted(found, key=_attention, reverse=True)
 
 
-def journeys_of(entries: Sequence[Entry]) -> list[Journey]:
+def journeys_of(entries: Sequence[LedgerLine]) -> list[Journey]:
     by_table = {entry.table: entry for entry in entries}
     gold = [entry for entry in entries if entry.table.id.layer is Layer.GOLD]
     found = []
@@ -119,9 +125,19 @@ def journeys_of(entries: Sequence[Entry]) -> list[Journey]:
     return found
 
 
-def _attention(entry: Entry) -> tuple[int, bool, int]:
+def _sign(status: DayStatus | None, is_unjudged: bool = False) -> Sign | None:
+    if status and status.is_trusted and is_unjudged:
+        return NOT_JUDGED
+    return SIGNS[status.worst] if status else None
+
+
+def _worst(signs: Iterable[Sign | None]) -> Sign | None:
+    return max(filter(None, signs), key=lambda s: (s.severity, s is NOT_JUDGED), default=None)
+
+
+def _attention(entry: LedgerLine) -> tuple[int, bool, int]:
     rows = entry.ledger.source.rows if entry.ledger else 0
-    return (entry.mark or Mark.PUBLISHED).gravity, bool(entry.table.declaration.amount), rows
+    return entry.sign.severity if entry.sign else 0, bool(entry.table.declaration.amount), rows
 
 
 def _passed(attempt: Attempt, name: str) -> bool | None:

@@ -13,30 +13,33 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.days import day_of, now, span
+from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.naming import TableId
 from lavoro_lake.monitoring.alerts import portuguese as pt
-from lavoro_lake.monitoring.budget_words import title_of, wording_of
 from lavoro_lake.monitoring.health import charts, overview
 from lavoro_lake.monitoring.health.facts import Facts, Record, gather
-from lavoro_lake.monitoring.health.marks import Mark
-from lavoro_lake.monitoring.retention import ensure_views
-from lavoro_lake.pipeline.lake import Lake
+from lavoro_lake.monitoring.health.signs import NOT_JUDGED, SIGNS
+from lavoro_lake.monitoring.objectives.wording import title_of, wording_of
+from lavoro_lake.pipeline.upgrade import upgrade_warehouse
 from lavoro_lake.quality.privacy import scrub
 
 DEFAULT_DAYS = 30
 _FEWEST_CHARTS, _MOST_CHARTS = 6, 12
 _REASONS_CHARTED = 8
+_FLAGS = {"QUEDA", "ALTA"}
 
 
 @dataclass(frozen=True)
-class Series:
+class VolumeChart:
     table: TableId
     rows: Sequence[Record]
     anomalies: Sequence[Record]
     in_branches: Sequence[date]  # Normal as a whole, but not in every branch.
     chart: Markup | None = None
+    amount_chart: Markup | None = None
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def write_page(
     """Write the page whole or not at all: somebody may be serving the last one."""
     if file.is_dir():
         raise UsageError(f"{file} is a folder. Name a file, such as {file / 'saude.html'}.")
-    ensure_views(lake)
+    upgrade_warehouse(lake)
     facts = gather(lake, now(), length, day)
     html = render(lake, facts, length)
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -68,7 +71,7 @@ def write_page(
 
 
 def render(lake: Lake, facts: Facts, length: int) -> str:
-    entries = overview.entries_of(facts.marks, facts.planner, facts.days[-1])
+    entries = overview.entries_of(facts.statuses, facts.states, facts.days[-1])
     reasons: Counter[str] = Counter()
     for row in facts.rejections:
         reasons[scrub(row["motivo"])] += row["total"]
@@ -84,8 +87,9 @@ def render(lake: Lake, facts: Facts, length: int) -> str:
             home=lake.home,
             tables=lake.catalog.tables,
             length=length,
-            legend=list(Mark),
-            groups=overview.groups_of(facts.marks, facts.days),
+            legend=[*SIGNS.values(), NOT_JUDGED],
+            groups=overview.groups_of(facts.statuses, facts.unjudged, facts.days),
+            unjudged=[table for table, days in facts.unjudged.items() if facts.day in days],
             entries=entries,
             journeys=overview.journeys_of(entries),
             volume=_volume(facts),
@@ -102,19 +106,20 @@ def render(lake: Lake, facts: Facts, length: int) -> str:
     )
 
 
-def _volume(facts: Facts) -> list[Series]:
+def _volume(facts: Facts) -> list[VolumeChart]:
     """Chart the tables with anomalies, latest first, then the liveliest. The rest are listed."""
     found = []
-    for table, marks in facts.marks.items():
+    for table, statuses in facts.statuses.items():
         if rows := facts.volume.get(table.id):
-            anomalies = [row for row in rows if row["situacao"] in ("QUEDA", "ALTA")]
+            anomalies = [row for row in rows if {row["situacao"], row["valor_situacao"]} & _FLAGS]
             flagged = {row["data_particao"] for row in anomalies}
-            unusual = [day for day in facts.days if marks.get(day) is Mark.UNUSUAL]
+            shown = (statuses[day] for day in facts.days if day in statuses)
+            unusual = [each.day for each in shown if DoubtCode.UNUSUAL_VOLUME in each.codes]
             found.append(
-                Series(table.id, rows, anomalies, [d for d in unusual if d not in flagged])
+                VolumeChart(table.id, rows, anomalies, [d for d in unusual if d not in flagged])
             )
 
-    def interest(series: Series) -> tuple[date, bool, bool, int]:
+    def interest(series: VolumeChart) -> tuple[date, bool, bool, int]:
         unexplained = [row["data_particao"] for row in series.anomalies if not row["aceito_flag"]]
         counts = [row["linhas"] for row in series.rows]
         latest = max([*unexplained, *series.in_branches], default=date.min)
@@ -124,10 +129,14 @@ def _volume(facts: Facts) -> list[Series]:
     troubled = sum(bool(series.anomalies or series.in_branches) for series in found)
     lines = sum(len(series.rows) > 1 for series in found)  # One day alone draws no line.
     charted = min(_MOST_CHARTS, max(min(_FEWEST_CHARTS, lines), troubled))
-    return [
-        replace(series, chart=charts.volume_chart(series.rows, facts.days, series.in_branches))
-        for series in found[:charted]
-    ] + found[charted:]
+    return [_with_charts(series, facts.days) for series in found[:charted]] + found[charted:]
+
+
+def _with_charts(series: VolumeChart, days: Sequence[date]) -> VolumeChart:
+    series = replace(series, chart=charts.volume_chart(series.rows, days, series.in_branches))
+    if not any(row["valor"] for row in series.rows):
+        return series
+    return replace(series, amount_chart=charts.volume_chart(series.rows, days, of_amount=True))
 
 
 def _daily_cost(facts: Facts, currency: str | None) -> tuple[str, dict[date, float]]:
@@ -161,7 +170,7 @@ def _environment(timezone: str) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
-        finalize=_discreet,
+        finalize=_scrub_text,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -170,7 +179,7 @@ def _environment(timezone: str) -> jinja2.Environment:
         "number": lambda value, *how: "—" if value is None else pt.number(value, *how),
         "money": lambda value: "—" if value is None else pt.money(value),
         "percent": lambda value, sign="": "—" if value is None else f"{pt.number(value, 1, sign)}%",
-        "discreet": scrub,
+        "scrub": scrub,
         "counted": pt.count,
         "day": pt.day,
         "days": pt.days,
@@ -182,7 +191,7 @@ def _environment(timezone: str) -> jinja2.Environment:
     return environment
 
 
-def _discreet(value: Any) -> Any:
+def _scrub_text(value: Any) -> Any:
     """Every text passes here on its way to being escaped, wherever it came from."""
     return scrub(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 

@@ -1,11 +1,10 @@
-"""Error budgets, in whole loads. Pure: one load is one day of one table."""
+"""Computes error budgets, counted in loads. A load is one day of one table. It does no I/O."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import cache
-from zoneinfo import ZoneInfo
 
 from lavoro_lake.model.days import ONE_DAY, day_of, span
 from lavoro_lake.model.objectives import (
@@ -19,7 +18,7 @@ from lavoro_lake.model.table import AnyTable
 
 
 @dataclass(frozen=True)
-class Load:
+class DueLoad:
     delay: float | None = None  # Hours from the scheduled time; None until it is published.
     incomplete: bool = False
     in_scope: int | None = None  # Rows that were not filtered; None if they were never counted.
@@ -29,7 +28,7 @@ class Load:
 @dataclass(frozen=True)
 class History:
     first_attempt: datetime
-    loads: Mapping[date, Load]
+    loads: Mapping[date, DueLoad]
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class Spending:
 
 
 @dataclass(frozen=True)
-class Allowance:
+class CostBudget:
     """What one project may spend this month, in money or in hours."""
 
     project: str
@@ -70,7 +69,7 @@ class Allowance:
 
     @property
     def left(self) -> int | None:
-        """Count the further daily loads that fit, at this month's mean."""
+        """Count how many more daily loads fit in the limit, at this month's mean cost."""
         if not self.spent:
             return None
         return max(0, int((self.limit - self.spent) * self.loads // self.spent))
@@ -80,28 +79,23 @@ class Allowance:
         return self.spent >= self.limit
 
 
-def scheduled_at(day: date, settings: Settings) -> datetime:
-    local = datetime.combine(day + ONE_DAY, settings.load_time, ZoneInfo(settings.timezone))
-    return local.astimezone(UTC)
-
-
 def budgets_of(
     objective: LoadObjective,
     histories: Mapping[AnyTable, History],
     settings: Settings,
     now: datetime,
 ) -> list[Budget]:
-    """Give each table its own budget, worst first: a healthy one must not hide another."""
+    """Return a budget for each table, worst first. A healthy table must not hide a bad one."""
     today = day_of(now, settings.timezone)
     first = max(settings.start_date, today - timedelta(objective.window_days))
     window = span(first, today - ONE_DAY)
-    due = cache(lambda day: scheduled_at(day, settings))
+    due = cache(settings.due_at)
 
     def is_good(history: History, day: date) -> bool | None:
-        """Say None of a load that cannot be judged."""
-        load = history.loads.get(day, Load())
+        """Return None if the load cannot be judged."""
+        load = history.loads.get(day, DueLoad())
         if isinstance(objective, FreshnessObjective):
-            if due(day) < history.first_attempt:  # History, loaded when the table was new.
+            if due(day) < history.first_attempt:  # A past day, backfilled when the table was new.
                 return None
             hours = float(objective.within_hours)
             if load.delay is not None:
@@ -122,17 +116,17 @@ def budgets_of(
     return sorted(budgets, key=lambda budget: (-len(budget.bad_days), -budget.judged))
 
 
-def allowances_of(
+def cost_budgets_of(
     objective: CostObjective, projects: Iterable[str], spending: Sequence[Spending], today: date
-) -> list[Allowance]:
+) -> list[CostBudget]:
     found = []
     for project in projects:
         month = [s for s in spending if s.project == project and s.day >= today.replace(day=1)]
         priced = [s.money for s in month if s.money is not None]
         if objective.monthly_budget and priced:
             money = sum(priced, Decimal(0))
-            found.append(Allowance(project, True, objective.monthly_budget, money, len(month)))
+            found.append(CostBudget(project, True, objective.monthly_budget, money, len(month)))
         if objective.monthly_hours:
             hours = sum((s.seconds for s in month), Decimal(0)) / 3600
-            found.append(Allowance(project, False, objective.monthly_hours, hours, len(month)))
-    return sorted(found, key=lambda allowance: -allowance.spent / allowance.limit)
+            found.append(CostBudget(project, False, objective.monthly_hours, hours, len(month)))
+    return sorted(found, key=lambda budget: -budget.spent / budget.limit)

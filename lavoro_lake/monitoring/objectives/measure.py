@@ -1,4 +1,4 @@
-"""Each objective in lake.yaml, measured on the lake's records."""
+"""Measures each objective in lake.yaml against the lake's records."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.anomalies import NOT_DATA
 from lavoro_lake.model.days import day_of
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.model.kinds import Generated
 from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.model.objectives import (
     AnyObjective,
@@ -20,17 +20,16 @@ from lavoro_lake.model.objectives import (
     QualityObjective,
 )
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.monitoring.budgets import (
-    Allowance,
+from lavoro_lake.monitoring.objectives.budgets import (
     Budget,
+    CostBudget,
+    DueLoad,
     History,
-    Load,
     Spending,
-    allowances_of,
     budgets_of,
+    cost_budgets_of,
 )
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.records.table_rows import table_of
+from lavoro_lake.records.ctl.table_rows import table_of
 from lavoro_lake.warehouse.interface import Session
 
 _LAYERS: dict[type[LoadObjective], set[Layer]] = {
@@ -45,13 +44,13 @@ class Measured:
     name: str
     objective: AnyObjective
     budgets: Sequence[Budget] = ()
-    allowances: Sequence[Allowance] = ()
+    cost_budgets: Sequence[CostBudget] = ()
 
     @property
     def spent(self) -> list[str]:
         """Name the tables or projects that have no budget left."""
         tables = [str(budget.table.id) for budget in self.budgets if budget.is_spent]
-        return tables + list(dict.fromkeys(a.project for a in self.allowances if a.is_spent))
+        return tables + list(dict.fromkeys(a.project for a in self.cost_budgets if a.is_spent))
 
 
 def measure(lake: Lake, session: Session, now: datetime) -> list[Measured]:
@@ -64,32 +63,34 @@ def measure(lake: Lake, session: Session, now: datetime) -> list[Measured]:
     for name, objective in enabled.items():
         if isinstance(objective, CostObjective):
             limited = objective.monthly_budget or objective.monthly_hours
-            month = spending(lake, session, today.replace(day=1)) if limited else []
+            month = read_spending(lake, session, today.replace(day=1)) if limited else []
             projects = objective.projects or sorted({table.project for table in catalog.tables})
-            allowances = allowances_of(objective, projects, month, today)
-            found.append(Measured(name, objective, allowances=allowances))
+            cost_budgets = cost_budgets_of(objective, projects, month, today)
+            found.append(Measured(name, objective, cost_budgets=cost_budgets))
         else:
-            own = {t: histories[t.id] for t in covered(catalog, objective) if t.id in histories}
+            own = {
+                t: histories[t.id] for t in covered_tables(catalog, objective) if t.id in histories
+            }
             found.append(Measured(name, objective, budgets_of(objective, own, settings, now)))
     return found
 
 
-def covered(catalog: Catalog, objective: LoadObjective) -> list[AnyTable]:
-    """Give the tables that it names or, by default, the layers where its indicator shows."""
+def covered_tables(catalog: Catalog, objective: LoadObjective) -> list[AnyTable]:
+    """Return the tables that the objective names or, by default, those of its layers."""
     named: list[AnyTable] = []
     for name in objective.tables:
-        with suppress(UsageError):  # `lavoro lint` reports it. It must not blind the others.
+        with suppress(UsageError):  # `lavoro lint` reports a wrong name. Measure the rest.
             named += catalog.named(name)
     if objective.tables:
         return catalog.ordered(named)
-    fed = (t for t in catalog.tables.values() if not isinstance(t.declaration, Generated))
-    return [table for table in fed if table.id.layer in _LAYERS[type(objective)]]
+    loaded = (t for t in catalog.tables.values() if not t.declaration.has_seed)
+    return [table for table in loaded if table.id.layer in _LAYERS[type(objective)]]
 
 
-def spending(lake: Lake, session: Session, since: date) -> list[Spending]:
+def read_spending(lake: Lake, session: Session, since: date) -> list[Spending]:
     if not lake.control.exists(session, "custos"):
         return []
-    rows = session.rows(lake.control.sql("objective_spending", since=since))
+    rows = session.rows(lake.control.sql("monitoring/objectives/objective_spending", since=since))
     return [Spending(*row.values()) for row in rows]
 
 
@@ -97,11 +98,13 @@ def _histories(lake: Lake, session: Session, since: date) -> dict[TableId, Histo
     if not all(lake.control.exists(session, view) for view in ("rejeicoes", "volume")):
         return {}
     starts: dict[TableId, datetime] = {}
-    loads: dict[TableId, dict[date, Load]] = {}
-    for row in session.rows(lake.control.sql("objective_loads", since=since, not_data=NOT_DATA)):
+    loads: dict[TableId, dict[date, DueLoad]] = {}
+    for row in session.rows(
+        lake.control.sql("monitoring/objectives/objective_loads", since=since, not_data=NOT_DATA)
+    ):
         table = table_of(row)
         starts[table] = row["first_attempt"]
         if day := row["data_particao"]:
-            load = Load(row["delay"], row["incomplete"], row["in_scope"], row["rejected"])
+            load = DueLoad(row["delay"], row["incomplete"], row["in_scope"], row["rejected"])
             loads.setdefault(table, {})[day] = load
     return {table: History(start, loads.get(table, {})) for table, start in starts.items()}

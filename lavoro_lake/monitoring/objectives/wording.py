@@ -3,7 +3,8 @@
 from datetime import datetime
 from decimal import Decimal
 
-from lavoro_lake.model.incident import Incident, Kind
+from lavoro_lake.lake import Lake
+from lavoro_lake.model.incident import Incident, IncidentKind
 from lavoro_lake.model.objectives import (
     AnyObjective,
     CostObjective,
@@ -13,8 +14,7 @@ from lavoro_lake.model.objectives import (
 from lavoro_lake.model.settings import Settings
 from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.alerts.incidents import WHOLE_LAKE
-from lavoro_lake.monitoring.objectives import Measured, measure
-from lavoro_lake.pipeline.lake import Lake
+from lavoro_lake.monitoring.objectives.measure import Measured, measure
 
 _INDICATORS = {
     "freshness": "Atualidade",
@@ -46,14 +46,14 @@ def wording_of(objective: AnyObjective, settings: Settings) -> str:
 
 
 def budget_incidents(lake: Lake, now: datetime) -> list[Incident]:
-    """Give one incident for the whole lake, so that a bad quarter sends no flood."""
+    """Return one incident for the whole lake, so that a bad quarter sends only one alert."""
     with lake.warehouse.reader() as session:
         spent = [measured for measured in measure(lake, session, now) if measured.spent]
     if not spent:
         return []
     tables = [budget.table.id for each in spent for budget in each.budgets if budget.is_spent]
     incident = Incident(
-        kind=Kind.ERROR_BUDGET,
+        kind=IncidentKind.ERROR_BUDGET,
         subject=WHOLE_LAKE,
         symptom=f"Acabou o orçamento de erro de {pt.listing([title_of(each) for each in spent])}",
         details=tuple(line for each in spent for line in _details(each, lake.settings)),
@@ -81,7 +81,7 @@ def _details(measured: Measured, settings: Settings) -> list[str]:
     lines += [
         f"Projeto {each.project}: {pt.number(each.spent, 2)} de {pt.number(each.limit, 2)} "
         f"{settings.telemetry.currency if each.in_money else 'h'} neste mês."
-        for each in measured.allowances
+        for each in measured.cost_budgets
         if each.is_spent
     ]
     promise = f"{title_of(measured)}: {wording_of(measured.objective, settings)}"

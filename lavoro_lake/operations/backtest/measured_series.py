@@ -1,17 +1,17 @@
-"""A table's daily series, as the lake measured it, for the volume rule to be tried on."""
+"""Reads a table's daily row counts from the lake's records, for a backtest."""
 
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.naming import Layer
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.quality.volume import Reading, Rule
+from lavoro_lake.quality.volume import Observation, VolumeRule
 from lavoro_lake.quality.volume.limits import limits_of
-from lavoro_lake.records.volumes import read_volumes
+from lavoro_lake.records.ctl.volumes import read_volumes
 
 
-def measured_series(lake: Lake, name: str) -> tuple[list[Reading], Rule]:
-    """Read the rows of each day of a table, with the rule that the lake judges it by."""
+def measured_series(lake: Lake, name: str) -> tuple[list[Observation], VolumeRule]:
+    """Return the table's row count for each day, and the volume rule that applies to it."""
     named = lake.catalog.named(name)
-    # Volume is judged in silver, so a table of another layer stands for its neighbours there.
+    # Volume is judged in silver, so a bronze or gold name stands for the silver tables next to it.
     related = {*named, *(driver for table in named for driver in table.driving)}
     related |= {t for t in lake.catalog.tables.values() if set(t.driving) & set(named)}
     tables = [table for table in lake.catalog.ordered(related) if table.id.layer is Layer.SILVER]
@@ -23,6 +23,6 @@ def measured_series(lake: Lake, name: str) -> tuple[list[Reading], Rule]:
         days = (lake.settings.start_date, lake.today())
         past = read_volumes(lake.control, session, table.id, days, branches_from=lake.today())
     if not past:
-        raise UsageError(f"{table.id} has no ended day yet. Load some with `lavoro run`.")
-    readings = [Reading(day, each.volume.total.rows) for day, each in past.items()]
-    return readings, Rule(limits_of(lake.catalog, table), table.owner.calendar.open())
+        raise UsageError(f"{table.id} has no complete day yet. Load past days with `lavoro run`.")
+    observations = [Observation(day, each.volume.total.rows) for day, each in past.items()]
+    return observations, VolumeRule(limits_of(lake.catalog, table), table.owner.calendar.open())

@@ -1,4 +1,4 @@
-"""Whether a lake can reach all that its settings name. Nothing is written to find out."""
+"""Checks the settings, the warehouse, the folders and Dagster's storage. It writes nothing."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -9,22 +9,21 @@ from pathlib import Path
 
 from lavoro_lake.catalog.dashboards import dashboards_of
 from lavoro_lake.catalog.owners import check_owners
+from lavoro_lake.lake import Lake
+from lavoro_lake.lake.shared_storage import local_storage_warnings, shared_database
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.phrases import counted
 from lavoro_lake.model.settings import Company
-from lavoro_lake.model.sources import SourceFiles
-from lavoro_lake.monitoring.diagnosis.remarks import Grade, Remark, examined
-from lavoro_lake.monitoring.diagnosis.sources import examine_database, examine_drop_folder
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.sharing import left_on_one_machine, shared_database
-from lavoro_lake.sources.shared_database import MISSING_EXTRA
+from lavoro_lake.operations.doctor.diagnosis import Diagnosis, DiagnosisLevel, run_check
+from lavoro_lake.operations.doctor.sources import check_database, check_drop_folder
+from lavoro_lake.storage.shared_database import MISSING_EXTRA
 
 _BUCKET_PERMISSIONS = [f"storage.objects.{verb}" for verb in ("create", "get", "list")]
 
 
-def diagnose(lake: Lake, companies: Collection[str] = ()) -> Iterator[Remark]:
-    """Examine the lake and the named companies, or all. One fault never hides another."""
-    for subject, examine in {
+def diagnose(lake: Lake, companies: Collection[str] = ()) -> Iterator[Diagnosis]:
+    """Check the lake and the named companies, or all. A failed check does not stop the others."""
+    for subject, check in {
         "settings": _settings,
         "owners": _owners,
         "dashboards": _dashboards,
@@ -32,95 +31,104 @@ def diagnose(lake: Lake, companies: Collection[str] = ()) -> Iterator[Remark]:
         "bronze": _bronze,
         "dagster": _dagster,
     }.items():
-        yield from examined(subject, partial(examine, lake))
+        yield from run_check(subject, partial(check, lake))
     for name, company in lake.settings.companies.items():
         if companies and name not in companies:
             continue
         tables = [t for t in lake.catalog.tables.values() if t.company is company]
         bronze = [table for table in tables if table.id.layer == "bronze"]
-        files = [table for table in bronze if isinstance(table.declaration, SourceFiles)]
+        files = [table for table in bronze if table.declaration.reads_files]
         if queried := [table for table in bronze if table not in files]:
-            yield from examine_database(lake, company, queried)
+            yield from check_database(lake, company, queried)
         for table in files:
-            yield from examined(table.id.name, partial(examine_drop_folder, lake, table))
+            yield from run_check(table.id.name, partial(check_drop_folder, lake, table))
 
 
-def _settings(lake: Lake) -> Iterator[tuple[Grade, str]]:
+def _settings(lake: Lake) -> Iterator[tuple[DiagnosisLevel, str]]:
     companies = counted(len(lake.settings.companies), "company", "companies")
     tables = counted(len(lake.catalog.tables), "table")
-    yield Grade.OK, f"{lake.home.path} has {companies} and {tables}, in {lake.home.environment}."
+    yield (
+        DiagnosisLevel.OK,
+        f"{lake.home.path} has {companies} and {tables}, in {lake.home.environment}.",
+    )
     if not lake.settings.companies:
-        yield Grade.NOTE, "There is nothing to load. Add a company to lake.yaml."
+        yield DiagnosisLevel.NOTE, "There is nothing to load. Add a company to lake.yaml."
     for one, other in combinations(lake.settings.companies.values(), 2):
-        if _reads_the_same(one, other):
+        if _read_the_same_rows(one, other):
             yield (
-                Grade.FAULT,
+                DiagnosisLevel.FAULT,
                 f"{one.name} and {other.name} read the same rows, so gold counts them twice. "
                 "Give each its own url, table_suffix, company_codes, or first_day and last_day.",
             )
     if lake.settings.start_date > lake.today():
-        yield Grade.NOTE, "No day can be loaded before start_date, which is still to come."
+        yield DiagnosisLevel.NOTE, "No day can be loaded before start_date, which is in the future."
 
 
-def _reads_the_same(one: Company, other: Company) -> bool:
+def _read_the_same_rows(one: Company, other: Company) -> bool:
     overlap = max(one.first_day, other.first_day) <= min(one.last_day, other.last_day)
     places = [(c.url, c.db_schema, c.model_extra) for c in (one, other)]
     return overlap and one.url is not None and places[0] == places[1]
 
 
-def _owners(lake: Lake) -> Iterator[tuple[Grade, str]]:
+def _owners(lake: Lake) -> Iterator[tuple[DiagnosisLevel, str]]:
     check_owners(lake.catalog)
     if lake.settings.owners.companies or lake.settings.owners.projects:
-        yield Grade.OK, "Each company and project that has an owner is in this lake."
+        yield DiagnosisLevel.OK, "Each company and project that has an owner is in this lake."
 
 
-def _dashboards(lake: Lake) -> Iterator[tuple[Grade, str]]:
+def _dashboards(lake: Lake) -> Iterator[tuple[DiagnosisLevel, str]]:
     if dashboards := dashboards_of(lake.catalog):
-        yield Grade.OK, f"The lake has all that is read by {counted(len(dashboards), 'dashboard')}."
+        yield (
+            DiagnosisLevel.OK,
+            f"The lake has the tables and columns of {counted(len(dashboards), 'dashboard')}.",
+        )
 
 
-def _warehouse(lake: Lake) -> Iterator[tuple[Grade, str]]:
+def _warehouse(lake: Lake) -> Iterator[tuple[DiagnosisLevel, str]]:
     try:
         with lake.warehouse.reader() as session:
             session.rows("SELECT 1 AS um")
             loaded = counted(len(lake.control.states(session)), "table")
     except UsageError as error:
-        # Its settings were accepted, so this is the machine's fault, such as absent credentials.
-        yield Grade.FAULT, str(error)
+        # The settings are valid, so the problem is on this machine, such as missing credentials.
+        yield DiagnosisLevel.FAULT, str(error)
         return
-    yield Grade.OK, f"{lake.warehouse.kind} answers, and has records of {loaded}."
+    yield DiagnosisLevel.OK, f"{lake.warehouse.kind} answers, and has records of {loaded}."
 
 
-def _bronze(lake: Lake) -> Iterator[tuple[Grade, str]]:
+def _bronze(lake: Lake) -> Iterator[tuple[DiagnosisLevel, str]]:
     place = lake.place(lake.home.target.bronze)
     if place.is_local:
         _require_writable(Path(place.root))
     else:
-        # Listing a folder that is not there tests the bucket, without reading years of names.
+        # Listing a folder that does not exist tests the bucket without listing years of files.
         (place / "_doctor").files()
         if permitted := getattr(place.filesystem, "permitted", None):
             granted = permitted(place.root.split("/")[0], _BUCKET_PERMISSIONS)
             if lacking := ", ".join(p for p in _BUCKET_PERMISSIONS if p not in granted):
                 remedy = "Grant it roles/storage.objectCreator and roles/storage.objectViewer."
-                yield Grade.FAULT, f"The account lacks {lacking} on {place}. {remedy}"
+                yield DiagnosisLevel.FAULT, f"The account lacks {lacking} on {place}. {remedy}"
                 return
-    yield Grade.OK, f"{place} can be read and written."
+    yield DiagnosisLevel.OK, f"{place} can be read and written."
 
 
-def _dagster(lake: Lake) -> Iterator[tuple[Grade, str]]:
+def _dagster(lake: Lake) -> Iterator[tuple[DiagnosisLevel, str]]:
     _require_writable(lake.home.path / "dagster")
     shared = shared_database(lake.home)
     if shared is None:
-        yield Grade.OK, "Its storage is in the lake's folder, for runs on this machine."
+        yield DiagnosisLevel.OK, "Its storage is in the lake's folder, for runs on this machine."
         return
-    for warning in left_on_one_machine(lake.home):
-        yield Grade.NOTE, warning
+    for warning in local_storage_warnings(lake.home):
+        yield DiagnosisLevel.NOTE, warning
     if not find_spec("dagster_postgres"):
         raise UsageError(MISSING_EXTRA)
     if shared.can_hold_tables():
-        yield Grade.OK, "Its storage is in PostgreSQL, which answers."
+        yield DiagnosisLevel.OK, "Its storage is in PostgreSQL, which answers."
     else:
-        yield Grade.FAULT, "Its PostgreSQL user cannot create tables. Make it the database's owner."
+        yield (
+            DiagnosisLevel.FAULT,
+            "Its PostgreSQL user cannot create tables. Make it the database's owner.",
+        )
 
 
 def _require_writable(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""One line of a diagnosis."""
+"""One line of the output of `lavoro doctor`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from enum import StrEnum
 from lavoro_lake.model.errors import LakeError, UsageError
 
 
-class Grade(StrEnum):
+class DiagnosisLevel(StrEnum):
     OK = "ok"
     NOTE = "note"  # Worth knowing, but loads will run.
     FAULT = "FAULT"
@@ -15,23 +15,27 @@ class Grade(StrEnum):
 
 
 @dataclass(frozen=True)
-class Remark:
-    grade: Grade
+class Diagnosis:
+    level: DiagnosisLevel
     subject: str
     text: str
 
     def __str__(self) -> str:
-        return f"{self.grade:<5}  {self.subject}: {' '.join(self.text.split())}"
+        return f"{self.level:<5}  {self.subject}: {' '.join(self.text.split())}"
 
 
-def examined(subject: str, examine: Callable[[], Iterable[tuple[Grade, str]]]) -> Iterator[Remark]:
-    """Give an examination's remarks, with the error that ends it as the last of them."""
+def run_check(
+    subject: str, check: Callable[[], Iterable[tuple[DiagnosisLevel, str]]]
+) -> Iterator[Diagnosis]:
+    """Yield the results of one check. If it raises an error, that becomes its last result."""
     try:
-        for grade, text in examine():
-            yield Remark(grade, subject, text)
+        for level, text in check():
+            yield Diagnosis(level, subject, text)
     except UsageError as error:
-        yield Remark(Grade.SETTING, subject, str(error))
+        yield Diagnosis(DiagnosisLevel.SETTING, subject, str(error))
     except LakeError as error:
-        yield Remark(Grade.FAULT, subject, str(error))
+        yield Diagnosis(DiagnosisLevel.FAULT, subject, str(error))
     except OSError as error:
-        yield Remark(Grade.FAULT, subject, f"{error}. Check the path and its permissions.")
+        yield Diagnosis(
+            DiagnosisLevel.FAULT, subject, f"{error}. Check the path and its permissions."
+        )

@@ -1,49 +1,56 @@
-"""What each of a company's tables and drop folders has, against what its declaration needs."""
+"""Checks that a company's database and drop folders have what its declarations need."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.phrases import counted
 from lavoro_lake.model.settings import Company
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.monitoring.diagnosis.remarks import Grade, Remark, examined
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.receiving import file_format
+from lavoro_lake.operations.doctor.diagnosis import Diagnosis, DiagnosisLevel, run_check
+from lavoro_lake.pipeline.bronze.file_loads import file_format
 from lavoro_lake.quality.privacy import privacy_of
-from lavoro_lake.sources.drop_folder import dropped_files
+from lavoro_lake.sources.database.preview import SourcePreview, preview_source
 from lavoro_lake.sources.files import read_file
-from lavoro_lake.sources.survey import Survey, survey
+from lavoro_lake.sources.files.drop_folder import dropped_files
 
 _EXAMPLES = 3
 
 
-def examine_database(lake: Lake, company: Company, tables: Sequence[AnyTable]) -> Iterator[Remark]:
+def check_database(lake: Lake, company: Company, tables: Sequence[AnyTable]) -> Iterator[Diagnosis]:
     try:
         with lake.database(company).connect() as connection:
             kind = connection.dialect.name
     except (LakeError, OSError) as error:
-        yield Remark(Grade.FAULT, company.name, str(error))
+        yield Diagnosis(DiagnosisLevel.FAULT, company.name, str(error))
         return
-    yield Remark(Grade.OK, company.name, f"Its {kind} database answers.")
+    yield Diagnosis(DiagnosisLevel.OK, company.name, f"Its {kind} database answers.")
     for table in tables:
-        yield from examined(table.id.name, partial(_examine_table, lake, table))
+        yield from run_check(table.id.name, partial(_check_table, lake, table))
 
 
-def examine_drop_folder(lake: Lake, table: AnyTable) -> Iterator[tuple[Grade, str]]:
+def check_drop_folder(lake: Lake, table: AnyTable) -> Iterator[tuple[DiagnosisLevel, str]]:
     folder, source = lake.drop_folder / table.id.name, table.declaration
     files = dropped_files(folder)
     if folder.is_local and not Path(folder.root).is_dir():
-        # The lake makes its own drop folder; one that is elsewhere may have failed to mount.
+        # The lake creates its own drop folder. If one elsewhere is missing, a mount may have
+        # failed.
         root = Path(lake.drop_folder.root)
         if not root.is_dir() and root.parent != lake.home.path:
-            yield Grade.FAULT, f"{root} does not exist. Create or mount it, or correct drop_folder."
+            yield (
+                DiagnosisLevel.FAULT,
+                f"{root} does not exist. Create or mount it, or correct drop_folder.",
+            )
         else:
-            yield Grade.NOTE, f"{folder} does not exist yet. Create it, and drop the files there."
+            yield (
+                DiagnosisLevel.NOTE,
+                f"{folder} does not exist yet. Create it, and drop the files there.",
+            )
         return
     if not files:
-        yield Grade.NOTE, f"{folder} has no file. Drop them there."
+        yield DiagnosisLevel.NOTE, f"{folder} has no files. Drop the table's files there."
         return
     privacy = privacy_of(table, lake.catalog.tables.values())
     newest = max(files, key=lambda file: (file.modified, file.name))
@@ -58,28 +65,31 @@ def examine_drop_folder(lake: Lake, table: AnyTable) -> Iterator[tuple[Grade, st
             timezone=lake.settings.timezone,
         )
     found, read = counted(len(files), "file"), counted(rows.count, "row")
-    yield Grade.OK, f"{folder} has {found}. The newest, {newest.name}, reads as {read}."
+    yield DiagnosisLevel.OK, f"{folder} has {found}. The newest, {newest.name}, reads as {read}."
 
 
-def _examine_table(lake: Lake, table: AnyTable) -> Iterator[tuple[Grade, str]]:
+def _check_table(lake: Lake, table: AnyTable) -> Iterator[tuple[DiagnosisLevel, str]]:
     query = lake.catalog.source_query(table)
     with lake.database(table.owner).connect() as connection:
-        found = survey(connection, table, query, lake.settings.timezone, lake.today())
+        found = preview_source(connection, table, query, lake.settings.timezone, lake.today())
     if found.missing:
         remedy = (
             "Check the company's schema and options in lake.yaml, and that the user may read them."
         )
-        yield Grade.FAULT, f"The database lacks {', '.join(found.missing)}. {remedy}"
+        yield DiagnosisLevel.FAULT, f"The database lacks {', '.join(found.missing)}. {remedy}"
     elif found.rows is not None:
-        yield Grade.OK, f"It can be read, and has {counted(found.rows, 'row')}."
+        yield DiagnosisLevel.OK, f"The source can be read, and has {counted(found.rows, 'row')}."
     if found.absent:
         remedy = "If the company keeps this, grant the user access."
-        yield Grade.NOTE, f"Optional, and read as empty: {', '.join(found.absent)}. {remedy}"
+        yield (
+            DiagnosisLevel.NOTE,
+            f"Optional, and read as empty: {', '.join(found.absent)}. {remedy}",
+        )
     if found.undated:
-        yield Grade.NOTE, _undated(table, found)
+        yield DiagnosisLevel.NOTE, _undated(table, found)
 
 
-def _undated(table: AnyTable, found: Survey) -> str:
+def _undated(table: AnyTable, found: SourcePreview) -> str:
     common = found.undated.most_common()
     values = ", ".join(f"{value} ({rows})" for value, rows in common[:_EXAMPLES])
     more = f" and {len(common) - _EXAMPLES} more" if len(common) > _EXAMPLES else ""

@@ -7,12 +7,12 @@ from tempfile import TemporaryDirectory
 
 import pyarrow.parquet as pq
 
+from lavoro_lake.catalog.warehouses import duckdb_path
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.errors import LakeError, UsageError
-from lavoro_lake.pipeline.export import publication, workbook
-from lavoro_lake.pipeline.export.database import write_database
-from lavoro_lake.pipeline.export.spool import Request, Spooled, spool
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.warehouses import duckdb_path
+from lavoro_lake.operations.export import publication, workbook
+from lavoro_lake.operations.export.database import write_database
+from lavoro_lake.operations.export.spool import ExportRequest, Spooled, spool
 
 EXCEL, DUCKDB, PARQUET = ".xlsx", ".duckdb", ".parquet"
 
@@ -24,7 +24,7 @@ class Exported:
     warnings: Sequence[str]
 
 
-def export_tables(lake: Lake, request: Request, out: Path) -> Exported:
+def export_tables(lake: Lake, request: ExportRequest, out: Path) -> Exported:
     """Write a workbook, a DuckDB file, a Parquet file or a folder of them, as `out` is named."""
     out = out.expanduser().resolve()
     kind = _kind(out, len(request.tables))
@@ -89,7 +89,7 @@ def _parquet_files(tables: Sequence[Spooled], folder: Path, only: Path | None) -
     for each in tables:
         if each.file:
             target = only or folder / f"{each.name}{PARQUET}"
-            pq.write_table(publication.as_arrow(each.standings), each.file.with_suffix(suffix))
+            pq.write_table(publication.as_arrow(each.statuses), each.file.with_suffix(suffix))
             moves |= {each.file: target, each.file.with_suffix(suffix): target.with_suffix(suffix)}
     return moves
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 from sqlglot import exp
 
 from lavoro_lake.model.errors import LakeError
-from lavoro_lake.pipeline.export import publication
-from lavoro_lake.pipeline.export.spool import Spooled
+from lavoro_lake.operations.export import publication
+from lavoro_lake.operations.export.spool import Spooled
 from lavoro_lake.warehouse.duckdb_file import CONFIG
 
 # A BI tool's driver is often older than the lake's DuckDB.
@@ -17,7 +17,7 @@ _CONFIG = {**CONFIG, "storage_compatibility_version": "v1.0.0"}
 
 
 def write_database(file: Path, tables: Sequence[Spooled]) -> None:
-    standings = [standing for each in tables for standing in each.standings]
+    statuses = [status for each in tables for status in each.statuses]
     try:
         with duckdb.connect(file, config=_CONFIG) as connection:
             for each in (each for each in tables if each.file):
@@ -25,7 +25,7 @@ def write_database(file: Path, tables: Sequence[Spooled]) -> None:
                 batches = (batch.cast(schema) for batch in each.batches())
                 _create(connection, each.name, pa.RecordBatchReader.from_batches(schema, batches))
                 _describe(connection, each)
-            _create(connection, publication.NAME, publication.as_arrow(standings))
+            _create(connection, publication.NAME, publication.as_arrow(statuses))
             connection.execute("CHECKPOINT")
     except duckdb.Error as error:
         raise LakeError(f"The DuckDB file could not be written: {error}") from None

@@ -12,18 +12,16 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.contract import MONEY
 from lavoro_lake.model.days import ONE_DAY, span
 from lavoro_lake.model.errors import UsageError, WarehouseError
-from lavoro_lake.model.naming import TableId
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.export import publication
-from lavoro_lake.pipeline.export.publication import Standing
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.planner import Planner
+from lavoro_lake.operations.export import publication
 from lavoro_lake.quality.visibility import visible_columns
 from lavoro_lake.records.attempt import States
-from lavoro_lake.records.differences import open_differences
+from lavoro_lake.status.day_status import DayStatus
+from lavoro_lake.status.lake_status import read_status
 from lavoro_lake.warehouse.interface import Session
 
 log = logging.getLogger(__name__)
@@ -33,7 +31,7 @@ _TRIES = 3
 
 
 @dataclass(frozen=True)
-class Request:
+class ExportRequest:
     tables: Sequence[AnyTable]
     first: date
     last: date | None = None  # By default yesterday, or today if it has been loaded.
@@ -47,7 +45,7 @@ class Spooled:
     name: str  # Its name in the export.
     file: Path | None  # None if the warehouse has no such table yet.
     rows: int
-    standings: Sequence[Standing]
+    statuses: Sequence[DayStatus]
 
     @property
     def schema(self) -> pa.Schema:
@@ -58,7 +56,7 @@ class Spooled:
             yield from file.iter_batches(10_000)
 
 
-def spool(lake: Lake, request: Request, folder: Path) -> list[Spooled]:
+def spool(lake: Lake, request: ExportRequest, folder: Path) -> list[Spooled]:
     taken = Counter([publication.NAME, *(table.id.name for table in request.tables)])
     found = []
     with lake.warehouse.reader() as session:
@@ -72,15 +70,11 @@ def spool(lake: Lake, request: Request, folder: Path) -> list[Spooled]:
 
 
 class _Copier:
-    def __init__(self, lake: Lake, session: Session, request: Request) -> None:
+    def __init__(self, lake: Lake, session: Session, request: ExportRequest) -> None:
         self._lake = lake
         self._session = session
         self._request = request
-        upstream = lake.catalog.with_upstream(request.tables)
-        self._states = self._read_states(upstream)
-        self._differing: dict[TableId, set[date]] = {}
-        for each in open_differences(lake.control, session, [table.id for table in upstream]):
-            self._differing.setdefault(each.table, set()).add(each.day)
+        self._read()
 
     def copy(self, table: AnyTable, name: str, file: Path) -> Spooled:
         """Copy a table, again if a run published meanwhile: BigQuery does not keep it waiting."""
@@ -88,21 +82,25 @@ class _Copier:
         watched = [t for t in self._lake.catalog.with_upstream([table]) if t.company is None]
         for _ in range(_TRIES):
             days = self._days(table)
-            settings = self._lake.settings
-            planner = Planner(settings, self._states)
-            standings = [
-                publication.standing_of(planner, table, day, self._differing, settings.timezone)
-                for day in days
-            ]
-            rows = self._write(table, days, standings, file)
+            statuses = [self._status.of(table.id, day) for day in days]
+            rows = self._write(table, days, statuses, file)
             after = self._read_states(watched)
             if all(after.get(t.id, {}) == self._states.get(t.id, {}) for t in watched):
-                return Spooled(table, name, None if rows is None else file, rows or 0, standings)
-            self._states = self._read_states(self._lake.catalog.with_upstream(self._request.tables))
+                return Spooled(table, name, None if rows is None else file, rows or 0, statuses)
+            self._read()
         raise WarehouseError(
             f"{table.id} was published again each time that it was read, so its rows and the "
             "state of its days might disagree. Export it when the run ends."
         )
+
+    def _read(self) -> None:
+        """Read the status after the records, so that `copy` notices any commit since."""
+        tables = self._request.tables
+        gold = [
+            table for table in self._lake.catalog.with_upstream(tables) if table.company is None
+        ]
+        self._states = self._read_states(gold)
+        self._status = read_status(self._lake, self._session, [table.id for table in tables])
 
     def _read_states(self, tables: Sequence[AnyTable]) -> States:
         return self._lake.control.states(self._session, {table.id for table in tables})
@@ -111,23 +109,23 @@ class _Copier:
         known = sorted(self._states.get(table.id, ()))
         first, today = self._request.first, self._lake.today()
         last = self._request.last or max(first, today if today in known else today - ONE_DAY)
-        if publication.is_exported_whole(table):
+        if _is_exported_whole(table):
             # It shows the present, so its latest day counts, and a day that it skipped does not.
             return [day for day in known if first <= day <= last or day == known[-1]] or [last]
         return span(first, last)
 
     def _write(
-        self, table: AnyTable, days: Sequence[date], standings: Sequence[Standing], file: Path
+        self, table: AnyTable, days: Sequence[date], statuses: Sequence[DayStatus], file: Path
     ) -> int | None:
         relation = self._lake.relation(table)
         stored = {name.lower() for name in self._session.columns(relation) or ()}
         if not stored:
             return None
         columns = [name for name in visible_columns(table) if name.lower() in stored]
-        day = None if publication.is_exported_whole(table) else table.day_column
+        day = None if _is_exported_whole(table) else table.day_column
         order = dict.fromkeys([day, *table.declaration.key, "data_inicio_vigencia"])
         query = self._lake.control.sql(
-            "export",
+            "operations/export/export",
             relation=relation,
             columns=columns,
             day=day,
@@ -137,7 +135,7 @@ class _Copier:
         )
         batches = self._session.stream(query)
         first = next(batches)
-        schema = _schema(table, first.schema, standings)
+        schema = _schema(table, first.schema, statuses)
         rows = 0
         with pq.ParquetWriter(file, schema, compression="snappy") as writer:
             for batch in itertools.chain([first], batches):
@@ -153,7 +151,12 @@ class _Copier:
         return rows
 
 
-def _schema(table: AnyTable, found: pa.Schema, standings: Sequence[Standing]) -> pa.Schema:
+def _is_exported_whole(table: AnyTable) -> bool:
+    """A fact of any day may refer to any member of a dimension."""
+    return bool(table.declaration.is_read_whole)
+
+
+def _schema(table: AnyTable, found: pa.Schema, statuses: Sequence[DayStatus]) -> pa.Schema:
     """Give money two decimals: BigQuery sends every NUMERIC with nine."""
     types = {
         field.name: pa.decimal128(31, 2)
@@ -161,5 +164,5 @@ def _schema(table: AnyTable, found: pa.Schema, standings: Sequence[Standing]) ->
         else field.type
         for field in found
     }
-    notices = json.dumps(publication.notices(standings), ensure_ascii=False)
+    notices = json.dumps(publication.notices(statuses), ensure_ascii=False)
     return pa.schema(types, metadata={METADATA_KEY: notices})

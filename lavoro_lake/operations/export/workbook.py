@@ -15,8 +15,8 @@ import xlsxwriter
 from xlsxwriter.exceptions import XlsxFileError
 
 from lavoro_lake.model.errors import LakeError, UsageError
-from lavoro_lake.pipeline.export import publication
-from lavoro_lake.pipeline.export.spool import Spooled
+from lavoro_lake.operations.export import publication
+from lavoro_lake.operations.export.spool import Spooled
 
 MOST_ROWS = 1_048_576 - 1  # One is the header.
 DIGITS = 15
@@ -39,8 +39,8 @@ _FORMATS: dict[str, dict[str, Any]] = {
 def write_workbook(file: Path, tables: Sequence[Spooled], timezone: str) -> list[str]:
     """Write a sheet for each table, then the days' states and the notices. Returns warnings."""
     book = _Book(file, timezone)
-    standings = [standing for each in tables for standing in each.standings]
-    notices, warnings, remarks = publication.notices(standings), [], []
+    statuses = [status for each in tables for status in each.statuses]
+    notices, warnings, remarks = publication.notices(statuses), [], []
     try:
         for each in (each for each in tables if each.file):
             sheet = book.free_name(each.name)
@@ -55,7 +55,7 @@ def write_workbook(file: Path, tables: Sequence[Spooled], timezone: str) -> list
                     f"{sheet}, coluna {column}: {count} valor(es) com mais de {DIGITS} dígitos, "
                     "gravado(s) como texto exato. A função SOMA não os conta."
                 )
-        states = publication.as_arrow(standings)
+        states = publication.as_arrow(statuses)
         book.add(publication.NAME, states.schema.names, states.to_batches())
         remarks.append(f"Os horários estão no fuso {timezone}.")
         book.add_notices(notices, remarks)

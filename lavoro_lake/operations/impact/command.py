@@ -1,4 +1,4 @@
-"""What a wrong table or column reaches, on which days, and the runs that mend it."""
+"""Finds the tables, columns and days that a wrong value affects, and the runs that fix them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,18 +7,20 @@ from datetime import date
 from lavoro_lake.catalog.dashboards import BoundDashboard
 from lavoro_lake.catalog.lineage.columns import Lineage, Origin, Read, lineage_of
 from lavoro_lake.catalog.targets import Target
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.days import ONE_DAY, span
-from lavoro_lake.model.sources import Source
+from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable, Reading
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.planner import Planner
+from lavoro_lake.status.planner import Planner
 
 
 @dataclass(frozen=True)
 class Effect:
-    columns: frozenset[str] | None  # None when its very rows may differ, and so every column.
+    """The columns and days of one table that are affected."""
+
+    columns: frozenset[str] | None  # None means every column, because the set of rows may differ.
     days: frozenset[date]
-    reason: str = ""  # Why it is every column.
+    reason: str = ""  # Why every column is affected.
 
     def touches(self, column: str | None) -> bool:
         return self.columns is None or column is None or column in self.columns
@@ -28,8 +30,8 @@ Impact = Mapping[AnyTable, Effect]  # Inputs first.
 
 
 def impact_of(lake: Lake, targets: Sequence[Target], day: date | None) -> Impact:
-    """Follow what is wrong on one day or, with None, on every day."""
-    # With no day to follow, the warehouse has nothing to add, and need not be reachable.
+    """Follow the targets downstream, for one day or, with None, for every day."""
+    # Without a day the records are not needed, so the warehouse need not be reachable.
     states = lake.states() if day else {}
     first, today = lake.settings.start_date, lake.today()
     loaded = [each for days in states.values() for each in days if each <= today]
@@ -46,7 +48,7 @@ def impact_of(lake: Lake, targets: Sequence[Target], day: date | None) -> Impact
                 if cause := found.get(read.table):
                     days = _days_reached(planner, read, cause.days, every_day)
                     effects += _passed_on(lineage, read.table, cause, days)
-        if effect := _together(table, effects):
+        if effect := _combine(table, effects):
             found[table] = effect
     return found
 
@@ -54,7 +56,7 @@ def impact_of(lake: Lake, targets: Sequence[Target], day: date | None) -> Impact
 def dashboards_reached(
     dashboards: Sequence[BoundDashboard], impact: Impact
 ) -> list[tuple[BoundDashboard, list[Target]]]:
-    """Pair each affected dashboard with what it reads that is affected."""
+    """Pair each affected dashboard with the affected tables and columns that it reads."""
     found = [
         (board, [t for t in board.reads if t.table in impact and impact[t.table].touches(t.column)])
         for board in dashboards
@@ -63,7 +65,7 @@ def dashboards_reached(
 
 
 def repairs(impact: Impact) -> list[tuple[list[AnyTable], date, date]]:
-    """Group the tables into runs, each with a first and last day, to be made in this order."""
+    """Group the tables into runs, each with a first and last day, in the order to run them."""
     runs: list[tuple[list[AnyTable], date, date]] = []
     position: dict[AnyTable, int] = {}
     for table, effect in impact.items():
@@ -80,7 +82,7 @@ def repairs(impact: Impact) -> list[tuple[list[AnyTable], date, date]]:
 def _at_origin(table: AnyTable, columns: Sequence[str | None], days: frozenset[date]) -> Effect:
     if None in columns:
         return Effect(None, days)
-    if isinstance(table.declaration, Source) and table.declaration.day in columns:
+    if table.id.layer is Layer.BRONZE and table.declaration.day in columns:
         return Effect(None, days, f"{table.declaration.day} decides each row's day")
     return Effect(frozenset(filter(None, columns)), days)
 
@@ -115,7 +117,7 @@ def _days_reached(
     return wrong | {day for day in every_day if day >= first}
 
 
-def _together(table: AnyTable, effects: Sequence[Effect]) -> Effect | None:
+def _combine(table: AnyTable, effects: Sequence[Effect]) -> Effect | None:
     days = frozenset(day for effect in effects for day in effect.days if table.is_active(day))
     if not days:
         return None

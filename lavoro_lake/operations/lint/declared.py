@@ -1,17 +1,17 @@
-"""The lake's conventions, checked on declarations, templates and stored values."""
+"""Runs the checks that need only declarations and templates, and no stored rows."""
 
 from collections.abc import Iterator
 
 from lavoro_lake.catalog.graph import Catalog
-from lavoro_lake.monitoring.lint.descriptions import description_findings
-from lavoro_lake.monitoring.lint.finding import Finding
-from lavoro_lake.monitoring.lint.names import name_findings, template_name_findings
-from lavoro_lake.monitoring.lint.objectives import objective_findings
-from lavoro_lake.monitoring.lint.queries import query_findings
+from lavoro_lake.operations.lint.descriptions import description_findings
+from lavoro_lake.operations.lint.finding import LintFinding
+from lavoro_lake.operations.lint.names import name_findings, template_name_findings
+from lavoro_lake.operations.lint.objectives import objective_findings
+from lavoro_lake.operations.lint.queries import query_findings
 
 
-def declared_findings(catalog: Catalog) -> Iterator[Finding]:
-    """Check what is written, once for all the companies that share it."""
+def declared_findings(catalog: Catalog) -> Iterator[LintFinding]:
+    """Check each declaration once, however many companies share it."""
     seen = set()
     for table in catalog.tables.values():
         if id(table.declaration) not in seen:

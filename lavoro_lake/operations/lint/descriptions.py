@@ -1,12 +1,11 @@
-"""A table's description says where it comes from; a column's, also what was done to it."""
+"""Checks that descriptions give a table's origin, and a column's origin and transformation."""
 
 import re
 from collections.abc import Iterator
 
-from lavoro_lake.model.sources import SourceTable
+from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.model.transforms import Transform
-from lavoro_lake.monitoring.lint.finding import Convention, Finding, authored_columns
+from lavoro_lake.operations.lint.finding import Convention, LintFinding, authored_columns
 
 _TABLES = "Banco/Tabelas"
 _LINES = {
@@ -18,14 +17,14 @@ _ORIGIN = re.compile(r"Campo (?:origem:|derivado:|baseado\b)(.*)", re.DOTALL)
 _LINKING_WORDS = {"e", "ou", "de", "da", "do"}
 
 
-def description_findings(table: AnyTable) -> Iterator[Finding]:
-    if not isinstance(table.declaration, Transform):
+def description_findings(table: AnyTable) -> Iterator[LintFinding]:
+    if table.id.layer is Layer.BRONZE:
         return
     for problem, remedy in _table_faults(table):
-        yield Finding(Convention.TABLE_DESCRIPTION, str(table.id), problem, remedy)
+        yield LintFinding(Convention.TABLE_DESCRIPTION, str(table.id), problem, remedy)
     for column in authored_columns(table):
         for problem, remedy in _column_faults(column.description):
-            yield Finding(
+            yield LintFinding(
                 Convention.COLUMN_DESCRIPTION, str(table.id), problem, remedy, column.name
             )
 
@@ -37,7 +36,7 @@ def _table_faults(table: AnyTable) -> Iterator[tuple[str, str]]:
             yield f"its description lacks {label}", f'Add a line such as "{label}: {example}"'
     _, listed, tables = description.partition(f"{_TABLES}:")
     sources = (read.table.declaration for read in table.inputs)
-    read = {re.sub(r"\{.*?\}", "", s.table) for s in sources if isinstance(s, SourceTable)}
+    read = {re.sub(r"\{.*?\}", "", s.table) for s in sources if s.keeps_source_name}
     if listed and (missing := sorted(name for name in read if name.upper() not in tables.upper())):
         yield f"it reads {', '.join(missing)}, which its description omits", f"Complete {_TABLES}"
 

@@ -1,11 +1,11 @@
-"""One departure from the conventions."""
+"""The conventions, and a finding that one of them is broken."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 from lavoro_lake.model.contract import Column
+from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.model.transforms import Transform
 
 
 class Convention(StrEnum):
@@ -25,7 +25,7 @@ class Convention(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class LintFinding:
     convention: Convention
     subject: str  # A table or a file.
     problem: str
@@ -38,8 +38,8 @@ class Finding:
 
 
 def authored_columns(table: AnyTable) -> list[Column]:
-    """List the columns that somebody named and filled: not the source's, nor the lake's own."""
-    if not isinstance(table.declaration, Transform):
+    """List the columns that a template's author wrote, without source and audit columns."""
+    if table.id.layer is Layer.BRONZE:
         return []
     return [c for c in table.declaration.columns.values() if c.name in table.shown_columns]
 

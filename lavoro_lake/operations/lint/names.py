@@ -1,4 +1,4 @@
-"""Names of datasets, tables, columns and templates, and the types that names promise."""
+"""Checks the names of datasets, tables, columns and templates, and that types match names."""
 
 import re
 from collections.abc import Iterator
@@ -7,10 +7,8 @@ from difflib import get_close_matches
 from lavoro_lake.catalog.graph import Catalog, template_name
 from lavoro_lake.model.contract import Column
 from lavoro_lake.model.naming import Layer, TableId
-from lavoro_lake.model.sources import SourceQuery, SourceTable
 from lavoro_lake.model.table import AnyTable, Table
-from lavoro_lake.model.transforms import Gold, Silver
-from lavoro_lake.monitoring.lint.finding import Convention, Finding, authored_columns, is_id
+from lavoro_lake.operations.lint.finding import Convention, LintFinding, authored_columns, is_id
 
 _SNAKE_CASE = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _GOLD_PREFIXES = ("fato_", "dim_", "visao_")
@@ -63,30 +61,29 @@ _ACRONYMS = {
 }
 
 
-def name_findings(table: AnyTable) -> Iterator[Finding]:
+def name_findings(table: AnyTable) -> Iterator[LintFinding]:
     subject = str(table.id)
     project = table.id.project
     if not _SNAKE_CASE.fullmatch(project) or _RESERVED_IN_DATASETS & set(project.split("_")):
         problem = f"the project {project} does not make a dataset camada_projeto_ambiente"
         remedy = "Give `project` plain words: the lake adds the layer and the environment"
-        yield Finding(Convention.DATASET_NAME, subject, problem, remedy)
+        yield LintFinding(Convention.DATASET_NAME, subject, problem, remedy)
     for problem, remedy in _table_faults(table):
-        yield Finding(Convention.TABLE_NAME, subject, problem, remedy)
+        yield LintFinding(Convention.TABLE_NAME, subject, problem, remedy)
     for column in authored_columns(table):
         for problem, remedy in _column_faults(column):
-            yield Finding(Convention.COLUMN_NAME, subject, problem, remedy, column.name)
+            yield LintFinding(Convention.COLUMN_NAME, subject, problem, remedy, column.name)
         for problem, remedy in _type_faults(column):
-            yield Finding(Convention.COLUMN_TYPE, subject, problem, remedy, column.name)
+            yield LintFinding(Convention.COLUMN_TYPE, subject, problem, remedy, column.name)
 
 
-def template_name_findings(catalog: Catalog) -> Iterator[Finding]:
-    """A file under a name that nothing reads is most often an override that is being ignored."""
+def template_name_findings(catalog: Catalog) -> Iterator[LintFinding]:
+    """Check template names. A file that no table reads is usually a misnamed override."""
     read = set()
-    for declaration in catalog.declarations:
-        if not isinstance(declaration, SourceQuery | Silver | Gold):
+    for declaration in catalog.table_declarations:
+        if not declaration.has_template:
             continue
-        layer = {Gold: Layer.GOLD, Silver: Layer.SILVER, SourceQuery: Layer.BRONZE}
-        own = next(layer[kind] for kind in layer if isinstance(declaration, kind))
+        own = declaration.layer
         name = template_name(
             Table(TableId(own, declaration.project, declaration.name), declaration)
         )
@@ -94,7 +91,7 @@ def template_name_findings(catalog: Catalog) -> Iterator[Finding]:
         wanted = rf"silver/{_SNAKE_CASE.pattern}_{declaration.name}\.sql"
         if own is Layer.SILVER and not re.fullmatch(wanted, name):
             remedy = f"Name it sistema_{declaration.name}.sql, and change `template` to match"
-            yield Finding(Convention.TEMPLATE_NAME, f"sql/{name}", "not sistema_objeto", remedy)
+            yield LintFinding(Convention.TEMPLATE_NAME, f"sql/{name}", "not sistema_objeto", remedy)
     folder = catalog.home.path / "sql"
     files = sorted(f for layer in Layer for f in (folder / layer).rglob("*") if f.is_file())
     sources = " ".join(file.read_text("utf-8", "replace") for file in files)
@@ -108,11 +105,11 @@ def template_name_findings(catalog: Catalog) -> Iterator[Finding]:
                 if close
                 else "Name it sistema_objeto.sql, or in gold after its table, or remove it"
             )
-            yield Finding(Convention.TEMPLATE_NAME, f"sql/{name}", "no table reads it", remedy)
+            yield LintFinding(Convention.TEMPLATE_NAME, f"sql/{name}", "no table reads it", remedy)
 
 
 def _table_faults(table: AnyTable) -> Iterator[tuple[str, str]]:
-    if isinstance(table.declaration, SourceTable):
+    if table.declaration.keeps_source_name:
         return  # It keeps the ERP's own name.
     name = table.declaration.name
     yield from _spelling_faults(name)

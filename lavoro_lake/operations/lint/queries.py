@@ -18,15 +18,15 @@ from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.contract import Column
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.monitoring.lint.finding import (
+from lavoro_lake.operations.lint.finding import (
     Convention,
-    Finding,
+    LintFinding,
     authored_columns,
     is_email,
     is_id,
 )
 
-# Those whose result is their first argument, a part of it, or one of its values.
+# Functions whose result is their first argument, a part of it, or one of its values.
 _KEEPING = (
     *(exp.Alias, exp.Paren, exp.Cast, exp.Trim, exp.Nullif, exp.Substring, exp.Left, exp.Right),
     *(exp.Window, exp.FirstValue, exp.LastValue, exp.AnyValue, exp.Min, exp.Max),
@@ -35,7 +35,7 @@ _KEEPING = (
 
 @dataclass(frozen=True)
 class _Treatment:
-    """What happens to a value on its way out."""
+    """The change of case and the padding that a template applies to a value."""
 
     case: Literal["upper", "lower"] | None = None
     padding: Literal["safe", "cutting"] | None = None
@@ -48,7 +48,7 @@ class _Origin:
     literal: str | None = None  # or else written in the template.
 
 
-def query_findings(catalog: Catalog, table: AnyTable) -> Iterator[Finding]:
+def query_findings(catalog: Catalog, table: AnyTable) -> Iterator[LintFinding]:
     columns = [column for column in authored_columns(table) if column.type == "STRING"]
     if not columns:
         return
@@ -57,12 +57,12 @@ def query_findings(catalog: Catalog, table: AnyTable) -> Iterator[Finding]:
         tracer = _Tracer(catalog, table)
     except sqlglot.errors.SqlglotError as error:
         problem = f"its SQL could not be read ({str(error).splitlines()[0].rstrip('.')})"
-        yield Finding(Convention.TEMPLATE_SQL, subject, problem, "Correct the template")
+        yield LintFinding(Convention.TEMPLATE_SQL, subject, problem, "Correct the template")
         return
     for column in columns:
         origins = list(tracer.origins(column.name))
         for convention, problem, remedy in _faults(column, origins):
-            yield Finding(convention, subject, problem, remedy, column.name)
+            yield LintFinding(convention, subject, problem, remedy, column.name)
 
 
 def _faults(column: Column, origins: Sequence[_Origin]) -> Iterator[tuple[Convention, str, str]]:
@@ -166,7 +166,7 @@ def _parts(node: exp.Expr) -> list[exp.Expr]:
 
 
 def _after(node: exp.Expr, outer: _Treatment) -> _Treatment:
-    """The outermost change of case is the one that shows."""
+    """Add a function's effect to the treatment. The outermost change of case wins."""
     if isinstance(node, exp.Upper | exp.Lower) and outer.case is None:
         return replace(outer, case="upper" if isinstance(node, exp.Upper) else "lower")
     if isinstance(node, exp.Pad) and getattr(node.args.get("fill_pattern"), "name", "") == "#":

@@ -11,7 +11,7 @@ from lavoro_lake.model.sources import System
 
 
 def shipped_catalog(empty_folder: Path) -> Catalog:
-    """Bind every shipped table. Nothing is connected to, and nothing is written."""
+    """Build a catalog of every shipped table, without connecting to or writing anything."""
     systems = [d for d in discover(empty_folder) if isinstance(d, System)]
     companies = {
         f"empresa_{number}": {"system": system.name, "url": "sqlite://", **system.example}

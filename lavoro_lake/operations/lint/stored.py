@@ -1,18 +1,18 @@
-"""The conventions on the values that a warehouse holds. It counts rows, and shows no value."""
+"""Checks the stored values against the conventions. It counts rows, and never shows a value."""
 
 from collections.abc import Iterator
 
+from lavoro_lake.lake import Lake
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.contract import Column
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.monitoring.lint.finding import (
+from lavoro_lake.operations.lint.finding import (
     Convention,
-    Finding,
+    LintFinding,
     authored_columns,
     is_email,
     is_id,
 )
-from lavoro_lake.pipeline.lake import Lake
 from lavoro_lake.warehouse.interface import Session
 
 _RELOAD = "in the template, then run the table's days again"
@@ -24,13 +24,17 @@ _FAULTS = {
     ),
     "email": (Convention.LETTER_CASE, "are padded or not in lower case", f"Use email() {_RELOAD}"),
     "text": (Convention.LETTER_CASE, "are padded or not in upper case", f"Use text() {_RELOAD}"),
-    "instant": (Convention.EXTRACTION_TIMESTAMP, "have none", "Run the table's days again"),
+    "instant": (
+        Convention.EXTRACTION_TIMESTAMP,
+        "have no extraction time",
+        "Run the table's days again",
+    ),
 }
 
 
-def stored_findings(lake: Lake) -> tuple[int, list[Finding]]:
-    """Check the rows of the tables that are loaded, and say how many those are."""
-    loaded, found = 0, list[Finding]()
+def stored_findings(lake: Lake) -> tuple[int, list[LintFinding]]:
+    """Check the rows of every loaded table. Return the number of such tables, and the findings."""
+    loaded, found = 0, list[LintFinding]()
     with lake.warehouse.reader() as session:
         for table in lake.catalog.tables.values():
             if (stored := session.columns(lake.relation(table))) is not None:
@@ -39,7 +43,9 @@ def stored_findings(lake: Lake) -> tuple[int, list[Finding]]:
     return loaded, found
 
 
-def _findings(lake: Lake, session: Session, table: AnyTable, stored: set[str]) -> Iterator[Finding]:
+def _findings(
+    lake: Lake, session: Session, table: AnyTable, stored: set[str]
+) -> Iterator[LintFinding]:
     subject = str(lake.relation(table))
     kinds = {
         column.name: _kind(column)
@@ -50,17 +56,19 @@ def _findings(lake: Lake, session: Session, table: AnyTable, stored: set[str]) -
         kinds[audit.EXTRACTED_AT] = "instant"
     else:
         problem = f"it has no {audit.EXTRACTED_AT}"
-        yield Finding(Convention.EXTRACTION_TIMESTAMP, subject, problem, "Run the table again")
+        yield LintFinding(Convention.EXTRACTION_TIMESTAMP, subject, problem, "Run the table again")
     if not kinds:
         return
     companies = [table.company] if table.company else lake.settings.companies.values()
     suffixes = [f"-{company.id_suffix}" for company in companies]
-    query = lake.control.sql("lint", relation=lake.relation(table), kinds=kinds, suffixes=suffixes)
+    query = lake.control.sql(
+        "operations/lint/lint", relation=lake.relation(table), kinds=kinds, suffixes=suffixes
+    )
     (counts,) = session.rows(query)
     for (name, kind), rows in zip(kinds.items(), counts.values(), strict=True):
         if rows:
             convention, problem, remedy = _FAULTS[kind]
-            yield Finding(convention, subject, f"{rows} stored rows {problem}", remedy, name)
+            yield LintFinding(convention, subject, f"{rows} stored rows {problem}", remedy, name)
 
 
 def _kind(column: Column) -> str:

@@ -1,7 +1,8 @@
 """Closes a month: checks that every day of it is whole, then freezes its rows."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
 from itertools import chain
@@ -9,25 +10,30 @@ from itertools import chain
 import pyarrow.parquet as pq
 
 from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.lake import Lake, Run
 from lavoro_lake.model.days import ONE_DAY, describe, now, span
 from lavoro_lake.model.errors import LakeError, UsageError
-from lavoro_lake.model.kinds import Frozen
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.freezing import totals_of
-from lavoro_lake.pipeline.inputs import resolve
-from lavoro_lake.pipeline.journaling import require_writable
-from lavoro_lake.pipeline.lake import Lake, Run
-from lavoro_lake.pipeline.planner import Planner
-from lavoro_lake.pipeline.publishing import Transaction
-from lavoro_lake.records.attempt import State
-from lavoro_lake.records.closes import Close, closes_in_force, digest_of, month_of, record_close
-from lavoro_lake.records.differences import open_differences
+from lavoro_lake.operations.month_close.review import review_month
+from lavoro_lake.pipeline.commit.journal import require_writable
+from lavoro_lake.pipeline.commit.transaction import Transaction
+from lavoro_lake.pipeline.kinds.frozen import totals_of
+from lavoro_lake.pipeline.transform.inputs import resolve
+from lavoro_lake.records.files.closes import (
+    Close,
+    closes_in_force,
+    digest_of,
+    month_of,
+    record_close,
+)
 from lavoro_lake.records.ledger import Tally
+from lavoro_lake.status.lake_status import read_status
+from lavoro_lake.status.planner import Planner
 from lavoro_lake.warehouse.quoting import Sql
 
 
 def frozen_tables(catalog: Catalog) -> list[AnyTable]:
-    return [table for table in catalog.tables.values() if isinstance(table.declaration, Frozen)]
+    return [table for table in catalog.tables.values() if table.declaration.keeps_closed_months]
 
 
 def days_of(lake: Lake, month: str) -> list[date]:
@@ -61,8 +67,8 @@ def close_month(run: Run, month: str, company: str | None) -> list[str]:
     for table, names in feeding.items():
         chosen = [name for name in names if not company or name == company.lower()]
         before = closes_in_force(lake.bronze, table.id).get(month, {})
-        if still_open := [name for name in chosen if name not in before]:
-            _freeze(run, table, days, still_open)
+        still_open = [name for name in chosen if name not in before]
+        doubts = _freeze(run, table, days, still_open) if still_open else []
         closes = closes_in_force(lake.bronze, table.id).get(month, {})
         for name in chosen:
             close, verb = closes[name], "was already closed" if name in before else "closed"
@@ -71,10 +77,12 @@ def close_month(run: Run, month: str, company: str | None) -> list[str]:
                 f"{table.id.name} {month}, {name}: {verb} on {close.closed_at:%Y-%m-%d %H:%M} UTC, "
                 f"with {total.rows:,} rows worth {total.amount:.2f}."
             )
+        said += doubts
     return said
 
 
-def _freeze(run: Run, table: AnyTable, days: Sequence[date], companies: Sequence[str]) -> None:
+def _freeze(run: Run, table: AnyTable, days: Sequence[date], companies: Sequence[str]) -> list[str]:
+    """Record the close, and list the doubts that did not stop it."""
     lake, month = run.lake, month_of(days[0])
     lineage = lake.catalog.ordered(table.daily_lineage - {table})
     upstream = [t for t in lineage if not t.company or t.company.name in companies]
@@ -83,16 +91,20 @@ def _freeze(run: Run, table: AnyTable, days: Sequence[date], companies: Sequence
         related = {t.id for own in upstream for t in (own, *(r.table for r in own.inputs))}
         states = lake.control.states(session, related)
         planner = Planner(lake.settings, states)
-        if faults := [
-            *_faults(lake, planner, upstream, days),
-            *_unrepaired(transaction, upstream, days),
-        ]:
+        status = read_status(lake, session, [each.id for each in upstream], days)
+        faults, doubts = review_month(status, upstream, days)
+        if faults:
             remedy = "`lavoro status` gives the next steps."
             raise LakeError("\n".join([f"{month} cannot be closed:", *faults, remedy]))
         query = lake.catalog.render(table, days, partial(resolve, transaction, planner, days))
         columns = list(table.columns)
         staged = session.stage(
-            lake.control.sql("company_rows", query=query, columns=columns, companies=companies)
+            lake.control.sql(
+                "operations/month_close/company_rows",
+                query=query,
+                columns=columns,
+                companies=companies,
+            )
         )
         altered = _altered_days(table, planner, totals_of(transaction, query), days)
         if lake.control.states(session, related) != states:
@@ -104,8 +116,20 @@ def _freeze(run: Run, table: AnyTable, days: Sequence[date], companies: Sequence
                 f"{names} published. If that table was edited, build it again: "
                 f"lavoro run {names} --from {altered[0]} --to {altered[-1]} --only"
             )
-        rows = lake.control.sql("copy", source=staged, columns=columns)
-        record_close(lake.bronze, table.id, _write(transaction, rows, days, companies))
+        rows = lake.control.sql("records/ctl/copy", source=staged, columns=columns)
+        close = _write(transaction, rows, days, companies)
+        _mark_stale(transaction, days)
+        record_close(lake.bronze, table.id, close)
+    return [f"{month} was closed with these doubts open:", *doubts] if doubts else []
+
+
+def _mark_stale(transaction: Transaction, days: Sequence[date]) -> None:
+    """Doubt the table's days until they show the close, in case the run that loads it is killed."""
+    table = transaction.table
+    known = transaction.control.states(transaction.session, [table.id], days, checks=True)
+    shown = (state.last for state in known.get(table.id, {}).values() if state.last.version)
+    if stale := [replace(attempt, inputs={}, started_at=None) for attempt in shown]:
+        transaction.commit(stale)
 
 
 def _write(
@@ -130,41 +154,6 @@ def _write(
     )
 
 
-def _faults(
-    lake: Lake, planner: Planner, tables: Sequence[AnyTable], days: Sequence[date]
-) -> Iterator[str]:
-    unloaded = span(days[0].replace(day=1), days[0] - ONE_DAY)
-    if any(table.company and table.is_active(day) for table in tables for day in unloaded):
-        yield f"  {describe(unloaded)}: missing, as it precedes the lake's start_date"
-    missed = planner.missed(tables, lake.today())
-    for table in tables:
-        found: dict[str, list[date]] = {}
-        for day in filter(table.is_active, days):
-            state = planner.state(table, day)
-            # Gold is also partial for want of a company that is not being closed.
-            allowed = [State.PUBLISHED] if table.company else [State.PUBLISHED, State.PARTIAL]
-            if state is None:
-                found.setdefault("missing", []).append(day)
-            elif state.last.state not in allowed:
-                found.setdefault(state.last.state.name.lower(), []).append(day)
-            elif day in missed.get(table, ()):
-                found.setdefault("loaded before it ended", []).append(day)
-            elif _is_behind(planner, table, day, tables):
-                found.setdefault("stale", []).append(day)
-        yield from (f"  {table.id} {describe(when)}: {what}" for what, when in found.items())
-
-
-def _unrepaired(
-    transaction: Transaction, tables: Sequence[AnyTable], days: Sequence[date]
-) -> Iterator[str]:
-    """A close is for good, so it waits for the reload of a day known to differ from its source."""
-    ids = [table.id for table in tables]
-    found = open_differences(transaction.control, transaction.session, ids)
-    for table in ids:
-        if when := {d.day for d in found if d.table == table and d.day in days}:
-            yield f"  {table} {describe(when)}: differs from its source; load it again"
-
-
 def _altered_days(
     table: AnyTable,
     planner: Planner,
@@ -183,12 +172,3 @@ def _altered_days(
         return rows_differ or bool(with_amount and found.amount != published.amount)
 
     return list(filter(is_altered, days)) if drivers else []
-
-
-def _is_behind(planner: Planner, table: AnyTable, day: date, closing: Sequence[AnyTable]) -> bool:
-    """Gold may be behind a dimension or another company without changing what is frozen."""
-    state = planner.state(table, day)
-    if table.company or state is None:
-        return planner.is_stale(table, day)
-    current = planner.versions(table, day)
-    return any(state.last.inputs.get(str(t.id)) != current.get(str(t.id)) for t in closing)

@@ -1,4 +1,4 @@
-"""What a table's columns hold, with no personal value."""
+"""Measures what a table's columns hold, without showing any personal value."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from lavoro_lake.model.anomalies import WHOLE_ROW, unreadable_cell
 from lavoro_lake.model.naming import Relation
 from lavoro_lake.quality import privacy
 from lavoro_lake.quality.privacy import EXAMPLES, MASK, Privacy, example
-from lavoro_lake.records.control import Control
+from lavoro_lake.records.ctl.control import Control
 from lavoro_lake.warehouse.interface import Session
 
 COLUMNS = 50
@@ -17,8 +17,8 @@ COLUMNS = 50
 _UNORDERED = ("ARRAY", "STRUCT", "JSON", "GEOGRAPHY", "BYTES")
 _MOSTLY = 0.8
 _WIDENINGS = {("INT64", "NUMERIC"), ("INT64", "FLOAT64"), ("NUMERIC", "FLOAT64")}
-# What text would be, had it a type. Digits with a leading zero are a code.
-_SPELLINGS = {
+# The patterns that suggest a type for a text column. Digits with a leading zero are a code.
+_TYPE_PATTERNS = {
     "INT64": r"^ *-?(0|[1-9]\d{0,17}) *$",
     "NUMERIC": r"^ *-?(0|[1-9][\d.,]{0,28}|0[.,]\d+) *$",
     "DATE": r"^ *(\d{4}-\d\d-\d\d|\d\d/\d\d/\d{4}) *$",
@@ -33,7 +33,7 @@ class ColumnProfile:
     declared: str | None
     inferred: str | None
     nulls: int
-    unreadable: int = 0  # Of the nulls, those that held something which is not of the type.
+    unreadable: int = 0  # The nulls that come from a value that does not fit the type.
     pii: bool = False
     distinct: int | None = None
     minimum: str | None = None
@@ -42,7 +42,7 @@ class ColumnProfile:
 
     @property
     def differs(self) -> bool:
-        """Tell whether its values are not of the declared type. Whole amounts are amounts."""
+        """Tell whether the values are not of the declared type. Integers do fit NUMERIC."""
         if not self.declared or not self.inferred:
             return False
         declared = self.declared.split("(")[0]
@@ -59,7 +59,7 @@ class Profile:
 
 
 @dataclass(frozen=True)
-class _Asked:
+class _RequestedColumn:
     name: str
     type: str
     is_shown: bool
@@ -80,19 +80,19 @@ def measure(
 ) -> Profile:
     """Profile the columns in `types`. The values of a private one never leave the warehouse."""
     asked = [
-        _Asked(name, kind, not marks.masks(name) and not kind.startswith(_UNORDERED))
+        _RequestedColumn(name, kind, not marks.masks(name) and not kind.startswith(_UNORDERED))
         for name, kind in types.items()
         if not marks.hides(name)
     ]
     query = control.sql(
-        "profile",
+        "operations/profile/profile",
         source=source,
         columns=asked,
         anomalies="brz_anomaly" in (session.columns(source) or ()),
         not_records=WHOLE_ROW,
         day=days and days[0],
         between=days and days[1:],
-        spellings=_SPELLINGS,
+        spellings=_TYPE_PATTERNS,
         personal=f"^ *({privacy.CPF_SHAPE}|{privacy.EMAIL_SHAPE}) *$",
         limit=EXAMPLES,
     )
@@ -106,10 +106,14 @@ def measure(
 
 
 def _column(
-    column: _Asked, found: Mapping[str, Any], rows: int, declared: str | None, marks: Privacy
+    column: _RequestedColumn,
+    found: Mapping[str, Any],
+    rows: int,
+    declared: str | None,
+    marks: Privacy,
 ) -> ColumnProfile:
     filled, unreadable = found["filled"], found.get("unreadable", 0)
-    # Whatever it is called, a column of CPFs or addresses is personal.
+    # A column of CPFs or e-mail addresses is personal, whatever its name.
     pii = marks.masks(column.name) or (filled and 2 * found.get("personal", 0) >= filled)
     profile = ColumnProfile(
         privacy.scrub(column.name),
@@ -139,5 +143,5 @@ def _inferred(stored: str, found: Mapping[str, Any]) -> str | None:
         return None
     if stored != "STRING":
         return stored.split("(")[0]
-    fitting = [kind for kind in _SPELLINGS if found[kind] >= _MOSTLY * filled]
+    fitting = [kind for kind in _TYPE_PATTERNS if found[kind] >= _MOSTLY * filled]
     return max(fitting, key=lambda kind: found[kind], default="STRING")

@@ -1,4 +1,4 @@
-"""Brings a table, or a file that is in no table yet, to the profiler."""
+"""Profiles a table of the lake, or a file that has not been loaded."""
 
 import tempfile
 from collections import Counter
@@ -16,21 +16,20 @@ from fsspec.implementations.local import LocalFileSystem
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.targets import one_table
 from lavoro_lake.catalog.templates import Templates
+from lavoro_lake.lake import Lake
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.errors import SourceError, UsageError
 from lavoro_lake.model.file_format import FileFormat
 from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.model.settings import Settings
-from lavoro_lake.model.sources import SourceFiles
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.column_census import is_not_a_record, is_sent
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.receiving import file_format
+from lavoro_lake.operations.profile.columns import COLUMNS, Profile, measure
+from lavoro_lake.pipeline.bronze.column_counts import is_not_a_record, is_sent
+from lavoro_lake.pipeline.bronze.file_loads import file_format
 from lavoro_lake.quality.privacy import Privacy, privacy_of, scrub, sounds_personal
-from lavoro_lake.quality.profiling import COLUMNS, Profile, measure
-from lavoro_lake.records.control import Control
+from lavoro_lake.records.ctl.control import Control
 from lavoro_lake.sources.files import FileRows, inspect_file, read_file
-from lavoro_lake.sources.readings import unreadable
+from lavoro_lake.sources.typed_values import unreadable
 from lavoro_lake.warehouse.duckdb import DuckDBWarehouse
 
 
@@ -39,7 +38,7 @@ class FileRequest:
     path: Path
     format: FileFormat
     timezone: str
-    table: AnyTable | None  # The one that it is meant for, and is compared with.
+    table: AnyTable | None  # The table that the file is meant for, and is compared with.
     lake_tables: Sequence[AnyTable]
     most_columns: int | None
 
@@ -84,8 +83,8 @@ def file_request(
     *,
     is_new: bool,
 ) -> FileRequest:
-    """Lay the `given` file settings over those of the file's table, unless it `is_new`."""
-    table = _meant_for(catalog, path, table_name) if catalog and not is_new else None
+    """Apply the `given` file settings on top of those of the file's table, unless it `is_new`."""
+    table = _table_of_file(catalog, path, table_name) if catalog and not is_new else None
     overrides: dict[str, Any] = {key: value for key, value in given.items() if value}
     return FileRequest(
         path,
@@ -102,7 +101,7 @@ def profile_file(request: FileRequest, columns: Sequence[str]) -> Profile:
     try:
         inferred = inspect_file(path, path.name, format, timezone)
         names = _declared_names(path, format, timezone, inferred, table)
-        marks = _marks(list(names.values()), table, request.lake_tables)
+        marks = _privacy_of_file(list(names.values()), table, request.lake_tables)
         private = [own for own, name in names.items() if marks.masks(name)]
         settings = _by_own_names(format, names)
         rows = read_file(
@@ -115,7 +114,7 @@ def profile_file(request: FileRequest, columns: Sequence[str]) -> Profile:
     types = {name: inferred[own] for own, name in names.items()}
     with tempfile.TemporaryDirectory(prefix="lavoro_") as folder:
         copy = Path(folder) / "rows.parquet"
-        failed = _write_readings(rows, names, copy)
+        failed = _write_typed_values(rows, names, copy)
         scratch = DuckDBWarehouse(Path(folder) / "profile.duckdb", lock_timeout=1)
         with scratch.writer(TableId(Layer.BRONZE, "profile", "file")) as session:
             staged = session.stage_parquet(LocalFileSystem(), [str(copy)])
@@ -131,9 +130,9 @@ def profile_file(request: FileRequest, columns: Sequence[str]) -> Profile:
     )
 
 
-def _meant_for(catalog: Catalog, path: Path, name: str | None) -> AnyTable | None:
+def _table_of_file(catalog: Catalog, path: Path, name: str | None) -> AnyTable | None:
     """Find the table of dropped files that was named, or in whose drop folder the file lies."""
-    tables = [t for t in catalog.tables.values() if isinstance(t.declaration, SourceFiles)]
+    tables = [t for t in catalog.tables.values() if t.declaration.reads_files]
     if name is None:
         return next((t for t in tables if t.id.name in path.resolve().parent.parts), None)
     named = one_table(catalog, name)
@@ -158,7 +157,7 @@ def _declared_names(
     inferred: Mapping[str, str],
     table: AnyTable | None,
 ) -> dict[str, str]:
-    """Pair each column's own name with the one that a load into `table` would give it."""
+    """Map each column's name in the file to the name that a load into `table` would give it."""
     if table is None:
         return {name: name for name in inferred}
     as_text = dict.fromkeys(table.declaration.types, "STRING")
@@ -166,7 +165,7 @@ def _declared_names(
     names = [name for name in rows.schema.names if is_sent(name)]
     if len(names) != len(inferred):
         raise SourceError(
-            f"{path.name}: its header could not be told from the rows above it. Remove the title "
+            f"{path.name}: its header could not be found among the title rows. Remove the title "
             f"rows, or load it and profile {table.id}."
         )
     return dict(zip(inferred, names, strict=True))
@@ -177,8 +176,10 @@ def _by_own_names(format: FileFormat, names: Mapping[str, str]) -> FileFormat:
     return replace(format, headers={}, date_format={k: v for k, v in dates.items() if v})
 
 
-def _marks(names: Sequence[str], table: AnyTable | None, tables: Sequence[AnyTable]) -> Privacy:
-    """A file that is meant for no table goes by the names that any table of the lake has marked."""
+def _privacy_of_file(
+    names: Sequence[str], table: AnyTable | None, tables: Sequence[AnyTable]
+) -> Privacy:
+    """Find the file's private columns. With no table, a name is private if any table marks it."""
     if table:
         return privacy_of(table, tables)
     every = [privacy_of(each) for each in tables]
@@ -189,9 +190,9 @@ def _marks(names: Sequence[str], table: AnyTable | None, tables: Sequence[AnyTab
     )
 
 
-def _write_readings(rows: FileRows, names: Mapping[str, str], path: Path) -> Counter[str]:
+def _write_typed_values(rows: FileRows, names: Mapping[str, str], path: Path) -> Counter[str]:
     """Write the typed values, and count by column those that could not be read."""
-    readings = {own: audit.reading_of(own) for own in names}
+    readings = {own: audit.typed_column_of(own) for own in names}
     read = {own: name if name in rows.schema.names else own for own, name in readings.items()}
     fields = [rows.schema.field(read[own]).with_name(name) for own, name in names.items()]
     schema = pa.schema([*fields, rows.schema.field(audit.ANOMALY)])

@@ -11,9 +11,9 @@ from sqlglot.dialects.bigquery import BigQuery
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.file_format import FileFormat
 from lavoro_lake.model.naming import NAME_PATTERN
+from lavoro_lake.operations.profile.columns import Profile
 from lavoro_lake.quality.privacy import sounds_personal
-from lavoro_lake.quality.profiling import Profile
-from lavoro_lake.quality.reference_schema import ReferenceSchema
+from lavoro_lake.quality.schema.reference_schema import ReferenceSchema
 from lavoro_lake.sources.files.headers import snake_case
 
 _PYTHON = {
@@ -42,7 +42,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Draft:
+class TableDraft:
     system: str
     name: str
     fields: Sequence[Field]
@@ -135,7 +135,7 @@ class Draft:
 
 
 def name_for(stem: str) -> str:
-    """Name a table after a file, less the date that such a name often carries."""
+    """Name a table after a file, without the date that file names often carry."""
     return re.sub(r"^[\d_]+|(_\d+)+$|\d{6,}$", "", snake_case(stem)) or "arquivo"
 
 

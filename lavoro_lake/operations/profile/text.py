@@ -1,14 +1,13 @@
-"""A profile as text, within caps that make it safe to paste anywhere."""
+"""Renders a profile as text, with size limits that make it safe to paste anywhere."""
 
 import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
 
-from tabulate import tabulate
-
-from lavoro_lake.model.phrases import printable
+from lavoro_lake.model.phrases import counted
+from lavoro_lake.model.text_table import text_table
+from lavoro_lake.operations.profile.columns import COLUMNS, Profile
 from lavoro_lake.quality.privacy import EXAMPLES
-from lavoro_lake.quality.profiling import COLUMNS, Profile
 
 BYTES = 32 * 1024
 
@@ -27,12 +26,13 @@ def as_table(profile: Profile) -> str:
             column.maximum,
             ", ".join(column.examples),
         ]
-        rows.append(["" if cell is None else printable(str(cell)) for cell in cells])
+        rows.append(["" if cell is None else str(cell) for cell in cells])
     names = ["column", "declared", "inferred", "nulls", "unreadable", "distinct", "min", "max"]
-    lines = [f"{profile.name}: {profile.rows:,} rows", ""]
-    lines.append(tabulate(rows, [*names, "examples"], disable_numparse=True))
+    lines = [f"{profile.name}: {counted(profile.rows, 'row')}", ""]
+    lines.append(text_table([*names, "examples"], rows))
     if profile.not_records:
-        lines.append(f"\nLeft out: {profile.not_records:,} rows of totals or with shifted cells.")
+        left_out = counted(profile.not_records, "row")
+        lines.append(f"\nLeft out: {left_out} of totals or with shifted cells.")
     if profile.columns_left_out:
         lines.append(f"\n{profile.columns_left_out} more columns. Choose them with --columns.")
     return "\n".join(lines)
@@ -42,8 +42,8 @@ def as_json(profile: Profile) -> str:
     return json.dumps(asdict(profile), ensure_ascii=False, indent=1)
 
 
-def within_caps(profile: Profile, render: Callable[[Profile], str]) -> str:
-    """Render a profile, giving up examples and then columns until it fits."""
+def render_within_limits(profile: Profile, render: Callable[[Profile], str]) -> str:
+    """Render a profile, dropping examples and then columns until it fits."""
     total = len(profile.columns) + profile.columns_left_out
     count, examples = min(len(profile.columns), COLUMNS), EXAMPLES
     while True:

@@ -5,35 +5,45 @@ as lost. A day that comes out other than it was published is never passed off as
 """
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from functools import cache, partial
 
+from lavoro_lake.catalog.warehouses import duckdb_path
+from lavoro_lake.lake import Lake, Run
 from lavoro_lake.model.days import describe, now
 from lavoro_lake.model.errors import LakeError, UsageError, WarehouseError
-from lavoro_lake.model.kinds import View
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.phrases import counted
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline import storage
-from lavoro_lake.pipeline.bronze import publish_intake
-from lavoro_lake.pipeline.intake import Intake
-from lavoro_lake.pipeline.inventory import Inventory, differences, take_inventory, versions_of
-from lavoro_lake.pipeline.journaling import claim
-from lavoro_lake.pipeline.lake import Lake, Run
-from lavoro_lake.pipeline.migrating import refusal, require_closes_kept
-from lavoro_lake.pipeline.publishing import Transaction
-from lavoro_lake.pipeline.releasing import behind
-from lavoro_lake.pipeline.restoring import restore
+from lavoro_lake.operations.rebuild.differences import restore_differences
+from lavoro_lake.operations.rebuild.inventory import (
+    Inventory,
+    differences,
+    take_inventory,
+    versions_of,
+)
+from lavoro_lake.operations.rebuild.restore import restore
+from lavoro_lake.operations.release.command import behind
+from lavoro_lake.pipeline.batches import Batches, chunks, fitting_in_memory
+from lavoro_lake.pipeline.bronze.build import publish_loads
+from lavoro_lake.pipeline.bronze.load_result import LoadResult
+from lavoro_lake.pipeline.commit import table_storage
+from lavoro_lake.pipeline.commit.journal import mark_format
+from lavoro_lake.pipeline.commit.migration import refusal, require_closes_fit
+from lavoro_lake.pipeline.commit.transaction import Transaction
+from lavoro_lake.pipeline.kinds import builder_of
+from lavoro_lake.pipeline.publish import open_transaction
 from lavoro_lake.pipeline.runner import run_tables
-from lavoro_lake.pipeline.staging import divided
 from lavoro_lake.pipeline.summary import summarise
-from lavoro_lake.pipeline.warehouses import duckdb_path
+from lavoro_lake.pipeline.transform.staging import require_buildable
+from lavoro_lake.pipeline.upgrade import upgrade_warehouse
 from lavoro_lake.records.attempt import Attempt, State
+from lavoro_lake.records.ctl.checkpoint import drop_checkpoint
+from lavoro_lake.records.files.releases import missing_from_ctl, read_releases
 from lavoro_lake.records.ledger import Tally
-from lavoro_lake.records.verdicts import missing_from_ctl, read_releases
 from lavoro_lake.warehouse.interface import BadValueError
 
 log = logging.getLogger(__name__)
@@ -44,7 +54,8 @@ _NOT_LOST = (
 )
 _NOT_RESTORED = (
     "Not restored, as bronze does not hold them: past alerts (whatever is still wrong will alert "
-    "again), reconciliation's findings, and the offending rows of attempts that are not published."
+    "again), the comparisons that found nothing, and the rule failures of attempts that "
+    "are not published."
 )
 
 
@@ -56,13 +67,17 @@ def rebuild(run: Run, *, accept_changes: bool = False) -> Iterator[list[Attempt]
     lake = run.lake
     changed = tables_to_discard(lake, accepted=accept_changes)
     _require_bronze(lake)
-    claim(lake)
+    mark_format(lake)
+    upgrade_warehouse(lake)
     unsettled = set(changed)
-    unjudged: dict[AnyTable, Intake] = {}
+    unchecked: dict[AnyTable, LoadResult] = {}
     was_whole, lacked_records = True, False
     for table in lake.catalog.tables.values():
         if table in changed:
             _discard(run, table)
+        # Before the table's own records, so that a day that differs is never seen as trusted.
+        if restore_differences(lake, table.id):
+            was_whole = False
         with lake.warehouse.reader() as session:
             inventory = take_inventory(lake, session, table)
         if not inventory.is_whole:
@@ -77,11 +92,15 @@ def rebuild(run: Run, *, accept_changes: bool = False) -> Iterator[list[Attempt]
             yield [last[day] for day in restored]
         if any(map(_is_withdrawal, last.values())):
             unsettled.add(table)
-        if intake := _unjudged(lake, table, last.values()):
-            unjudged[table] = intake
-    for attempts in _judge_again(run, unsettled, unjudged):
+        if result := _unchecked_loads(lake, table, last.values()):
+            unchecked[table] = result
+    for attempts in _build_again(run, unsettled, unchecked):
         was_whole = False
-        run.faults += [str(line) for line in summarise(attempts) if line.state is State.FAILED]
+        run.faults += [
+            str(line)
+            for line in summarise(run.lake.catalog, attempts)
+            if line.state is State.FAILED
+        ]
         yield attempts
     if was_whole or lacked_records:
         log.info(_NOT_LOST if was_whole else _NOT_RESTORED)
@@ -91,7 +110,7 @@ def tables_to_discard(lake: Lake, *, accepted: bool) -> list[AnyTable]:
     """List those that cannot follow their contracts. Raises UsageError unless that is accepted."""
     built = [table for table in lake.catalog.tables.values() if table.id.layer is not Layer.BRONZE]
     for table in built:
-        require_closes_kept(lake, table)
+        require_closes_fit(lake, table)
     try:
         with lake.warehouse.reader() as session:
             refused = {table: why for table in built if (why := refusal(lake, session, table))}
@@ -106,10 +125,9 @@ def tables_to_discard(lake: Lake, *, accepted: bool) -> list[AnyTable]:
 
 
 def _discard(run: Run, table: AnyTable) -> None:
-    with run.lake.warehouse.writer(table.id) as session:
-        transaction = Transaction(run, session, table, now())
-        storage.require_buildable(transaction)
-        storage.discard(transaction)
+    with open_transaction(run, table) as transaction:
+        require_buildable(transaction)
+        table_storage.discard(transaction)
     log.info("%s: dropped, to be built under its new contract.", table.id)
 
 
@@ -118,17 +136,16 @@ def _restore(run: Run, table: AnyTable, inventory: Inventory) -> str | None:
     lake, size = run.lake, run.lake.settings.chunk_days
     if inventory.is_gone and table.id.layer is not Layer.BRONZE:
         with _writing(run, table, inventory) as transaction:
-            storage.discard(transaction)
-            storage.create(transaction)
-    for start in range(0, len(inventory.days), size):
-        chunk = inventory.days[start : start + size]
+            table_storage.discard(transaction)
+            builder_of(table)(transaction).create_tables()
+    for chunk in chunks(inventory.days, size):
         rows = {day: inventory.published[day].ledger.source.rows for day in chunk}
-        for days in divided(lake, table, rows):
-            _restore_rows(run, table, inventory, days)
+        _restore_rows(run, table, inventory, Batches(*fitting_in_memory(lake, table, rows)))
     with _writing(run, table, inventory) as transaction:
         session = transaction.session
         if differing := differences(lake, session, table, inventory.published):
-            session.commit(storage.emptying(transaction, list(differing)), transaction.guard)
+            removals = builder_of(table)(transaction).removals(list(differing))
+            session.commit(removals, transaction.guard)
         _restore_records(transaction, inventory)
         if not differing:
             return None
@@ -142,33 +159,31 @@ def _restore(run: Run, table: AnyTable, inventory: Inventory) -> str | None:
 
 @contextmanager
 def _writing(run: Run, table: AnyTable, inventory: Inventory) -> Iterator[Transaction]:
-    """Never put a version back over one that was published after the inventory was taken."""
-    with run.lake.warehouse.writer(table.id) as session:
-        transaction = Transaction(run, session, table, now())
+    """Open a transaction, unless the table was published after the inventory was taken."""
+    with open_transaction(run, table) as transaction:
         if transaction.sequence != inventory.sequence + 1:
             raise LakeError(f"Another run has just published {table.id}. Wait for it to end.")
         yield transaction
 
 
-def _restore_rows(run: Run, table: AnyTable, inventory: Inventory, days: Sequence[date]) -> None:
-    try:
-        with _writing(run, table, inventory) as transaction:
-            restore(
-                transaction,
-                {day: inventory.published[day] for day in days},
-                cache(partial(versions_of, run.lake, transaction.session)),
-                inventory.unrecorded,
-            )
-    except BadValueError:
-        # The day with that value stays empty, and says why when it is judged again.
-        if middle := len(days) // 2:
-            _restore_rows(run, table, inventory, days[:middle])
-            _restore_rows(run, table, inventory, days[middle:])
-    except LakeError as error:
-        raise LakeError(
-            f"{table.id} could not be restored: {error}\nThen run `lavoro rebuild` again. It goes "
-            "on from this table."
-        ) from None
+def _restore_rows(run: Run, table: AnyTable, inventory: Inventory, batches: Batches) -> None:
+    for days in batches:
+        try:
+            with _writing(run, table, inventory) as transaction:
+                restore(
+                    transaction,
+                    {day: inventory.published[day] for day in days},
+                    cache(partial(versions_of, run.lake, transaction.session)),
+                    inventory.unrecorded,
+                )
+        except BadValueError:
+            # The day with that value stays empty, and says why when it is judged again.
+            batches.halve()
+        except LakeError as error:
+            raise LakeError(
+                f"{table.id} could not be restored: {error}\nThen run `lavoro rebuild` again. It "
+                "goes on from this table."
+            ) from None
 
 
 def _restore_records(transaction: Transaction, inventory: Inventory) -> None:
@@ -179,6 +194,7 @@ def _restore_records(transaction: Transaction, inventory: Inventory) -> None:
     table, control, session = transaction.table, transaction.control, transaction.session
     releases = read_releases(transaction.lake.bronze, table.id)
     records["liberacoes"] = [*missing_from_ctl(control, session, table.id, releases)]
+    drop_checkpoint(control, session)  # It may sum up commits that the journal lacks.
     changes = [control.append(session, name, rows) for name, rows in records.items() if rows]
     session.commit(changes, transaction.guard)
 
@@ -210,7 +226,9 @@ def _is_withdrawal(attempt: Attempt) -> bool:
     return bool(attempt.version) and not attempt.inputs and not attempt.state.is_good
 
 
-def _unjudged(lake: Lake, table: AnyTable, attempts: Collection[Attempt]) -> Intake | None:
+def _unchecked_loads(
+    lake: Lake, table: AnyTable, attempts: Collection[Attempt]
+) -> LoadResult | None:
     """Find the loads made after the table's last commit: a run was killed, or its records lost."""
     if table.id.layer is not Layer.BRONZE:
         return None
@@ -224,19 +242,21 @@ def _unjudged(lake: Lake, table: AnyTable, attempts: Collection[Attempt]) -> Int
     first, today = lake.settings.start_date, lake.today()
     if days := {day for load in loads for day in load.covered if first <= day <= today}:
         # As of the extraction, so that a day read before it ended is still loaded again.
-        return Intake(sorted(days), started_at=min(load.extracted_at for load in loads))
+        return LoadResult(
+            sorted(days), started_at=min(load.extracted_at for load in loads), source_was_read=False
+        )
     return None
 
 
-def _judge_again(
-    run: Run, unsettled: Collection[AnyTable], unjudged: Mapping[AnyTable, Intake]
+def _build_again(
+    run: Run, unsettled: Collection[AnyTable], unchecked: Mapping[AnyTable, LoadResult]
 ) -> Iterator[list[Attempt]]:
     """Build as any run would the days that have no version to restore, and what reads them."""
-    new = {day for intake in unjudged.values() for day in intake.days}
-    for table in run.lake.catalog.with_downstream([*unsettled, *unjudged]):
-        if table in unjudged:
+    new = {day for result in unchecked.values() for day in result.days}
+    for table in run.lake.catalog.with_downstream([*unsettled, *unchecked]):
+        if table in unchecked:
             log.warning("%s: its newest loads have no verdict on record.", table.id)
-            yield publish_intake(run, table, unjudged[table])
+            yield publish_loads(run, table, unchecked[table])
             continue
         with run.lake.warehouse.reader() as session:
             known = run.lake.control.states(session, [table.id]).get(table.id, {})
@@ -244,7 +264,7 @@ def _judge_again(
         if table in unsettled and table.id.layer is not Layer.BRONZE:
             # A day that failed on a refused contract is not behind it.
             days |= {day for day, state in known.items() if state.last.state is State.FAILED}
-        if isinstance(table.declaration, View):
+        if not table.declaration.stores_rows:
             # What it selects from may have been dropped and made again.
             days |= set(sorted(known)[-1:])
         if days:

@@ -1,21 +1,20 @@
-"""Sets what the warehouse holds of a table against what is on record as published."""
+"""Compares what the warehouse holds of a table with what is on record as published."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.audit_columns import EXTRACTED_AT
-from lavoro_lake.model.kinds import Dimension, Generated, View
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline import dimensions, storage
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.versions import Versions
+from lavoro_lake.operations.rebuild.versions import Versions
+from lavoro_lake.pipeline.kinds import builder_of
 from lavoro_lake.records.attempt import Attempt
-from lavoro_lake.records.journal import Commit, Journal
+from lavoro_lake.records.ctl.states import attempt_of
+from lavoro_lake.records.files.journal import Commit, Journal
 from lavoro_lake.records.ledger import Tally
-from lavoro_lake.records.states import attempt_of
 from lavoro_lake.warehouse.interface import Session
 
 
@@ -42,10 +41,10 @@ def take_inventory(lake: Lake, session: Session, table: AnyTable) -> Inventory:
     known = versions_of(lake, session, table) if restated else _versions(recorded, commits)
     published = known.current
     unrecorded = {day: attempt for day, attempt in published.items() if attempt.sequence > last}
-    relations = [lake.relation(table), *(s.relation for s in storage.companions(lake, table))]
+    companions = builder_of(table).required_companions(lake, table)
+    relations = [lake.relation(table), *(schema.relation for schema in companions)]
     is_gone = bool(published) and not all(map(session.columns, relations))
-    if isinstance(table.declaration, View | Generated):
-        # Each of its commits made all of it.
+    if table.declaration.is_built_whole:
         newest = sorted(published, key=lambda day: published[day].sequence)[-1:]
         lost = is_gone or unrecorded or (published and _is_empty(lake, session, table))
         return Inventory(last, commits, published, {}, is_gone, newest if lost else [])
@@ -60,17 +59,18 @@ def take_inventory(lake: Lake, session: Session, table: AnyTable) -> Inventory:
 def differences(
     lake: Lake, session: Session, table: AnyTable, published: Mapping[date, Attempt]
 ) -> dict[date, Tally]:
-    """Give the stored totals of the days whose rows do not add up to what was published."""
-    if not published or isinstance(table.declaration, View | Generated):
+    """Return the stored totals of the days whose rows do not add up to what was published."""
+    if not published or table.declaration.is_built_whole:
         return {}
-    schema = storage.schema_of(lake, table)
-    if isinstance(table.declaration, Dimension):
-        schema, _ = dimensions.companions(table, schema)
-    # Bronze's amounts are vouched for by its files, and a new column is not filled yet.
+    relation = builder_of(table).daily_rows(lake, table)
+    # Bronze's amounts are checked against its files, and a new column is not filled yet.
     amount = None if table.id.layer is Layer.BRONZE else table.declaration.amount
-    amount = amount if amount in (session.columns(schema.relation) or ()) else None
+    amount = amount if amount in (session.columns(relation) or ()) else None
     query = lake.control.sql(
-        "stored_totals", relation=schema.relation, day=table.day_column, amount=amount
+        "operations/rebuild/stored_totals",
+        relation=relation,
+        day=table.day_column,
+        amount=amount,
     )
     stored = {r["_day"]: Tally(r["total"], Decimal(r["amount"])) for r in session.rows(query)}
     return {
@@ -82,7 +82,7 @@ def differences(
 
 
 def versions_of(lake: Lake, session: Session, table: AnyTable) -> Versions:
-    """Read all of a table's history: ctl may have been thinned, and the journal never is."""
+    """Read all of a table's history: retention deletes from ctl, but never from the journal."""
     return _versions(_recorded(lake, session, table), list(Journal(lake.bronze, table.id).read()))
 
 
@@ -98,9 +98,12 @@ def _recorded(lake: Lake, session: Session, table: AnyTable) -> list[Attempt]:
 
 
 def _is_empty(lake: Lake, session: Session, table: AnyTable) -> bool:
-    if isinstance(table.declaration, View):
+    if not table.declaration.stores_rows:
         return False
     query = lake.control.sql(
-        "stored_totals", relation=lake.relation(table), day=EXTRACTED_AT, amount=None
+        "operations/rebuild/stored_totals",
+        relation=lake.relation(table),
+        day=EXTRACTED_AT,
+        amount=None,
     )
     return not session.rows(query)

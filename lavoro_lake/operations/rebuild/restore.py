@@ -1,29 +1,31 @@
-"""Builds again the rows of versions that were published before. Nothing is judged anew.
+"""Builds again the rows of versions that were published before. Nothing is checked again.
 
 A held day shows a version whose inputs have since been replaced. Those are built again too, as far
-back as bronze, in scratch tables that stand in for the stored ones.
+back as bronze, in scratch tables that are read in place of the stored ones.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 
-from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.days import now
-from lavoro_lake.model.kinds import Frozen, View
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable, Input, Reading
-from lavoro_lake.pipeline import storage
-from lavoro_lake.pipeline.bronze_staging import stage_loads
-from lavoro_lake.pipeline.election import Election, elect
-from lavoro_lake.pipeline.freezing import frozen_rows
-from lavoro_lake.pipeline.publishing import Transaction
-from lavoro_lake.pipeline.staging import offences_of, stage_days
-from lavoro_lake.pipeline.versions import Shown, Versions, read_earlier
-from lavoro_lake.quality import audit as ledgers
-from lavoro_lake.quality.rule_pass import Judged
-from lavoro_lake.quality.rules import rules_of
+from lavoro_lake.operations.rebuild.versions import Shown, Versions, read_earlier
+from lavoro_lake.pipeline.bronze.staging import stage_published
+from lavoro_lake.pipeline.commit.transaction import Transaction
+from lavoro_lake.pipeline.kinds import builder_of
+from lavoro_lake.pipeline.transform.duplicates import Deduplicated, KeysAcrossDays
+from lavoro_lake.pipeline.transform.staging import (
+    require_own_days,
+    rule_failures,
+    stage_days,
+    valid_rows,
+)
+from lavoro_lake.quality.days.checks import total
+from lavoro_lake.quality.rows.rule_pass import Judged
+from lavoro_lake.quality.rows.rules import rules_of
 from lavoro_lake.records.attempt import Attempt
-from lavoro_lake.warehouse.interface import Append, Replace
+from lavoro_lake.warehouse.interface import Append
 from lavoro_lake.warehouse.quoting import Sql
 
 Published = Mapping[date, Attempt]
@@ -33,50 +35,19 @@ VersionsOf = Callable[[AnyTable], Versions]
 def restore(
     transaction: Transaction, published: Published, versions_of: VersionsOf, unrecorded: Published
 ) -> None:
-    """Put some days' rows back, with the offences of those that ctl has no record of."""
-    table, days = transaction.table, list(published)
-
-    def commit(changes: Sequence[Append | Replace]) -> None:
-        if changes:
-            transaction.session.commit(changes, transaction.guard)
-
-    if table.id.layer is Layer.BRONZE:
-        columns, rows = _bronze_rows(transaction, published)
-        commit([Replace(transaction.lake.relation(table), columns, rows, audit.DAY, days)])
-    elif isinstance(table.declaration, View):
-        storage.prepare(transaction)
-        storage.define_view(transaction, days)
-    elif isinstance(table.declaration, Frozen):
-        if frozen := frozen_rows(transaction, published):
-            commit(storage.replacements(transaction, frozen, days))
-    else:
-        for alike, judged in _staged(transaction, published, versions_of):
-            election = _elected(transaction, judged, alike)
-            changed = sorted({*alike, *election.lost})
-            rows = _valid(transaction, election, changed)
-            changes = [*election.changes, *storage.replacements(transaction, rows, changed)]
-            offended = election.lost or any(g.tags for own in judged.groups.values() for g in own)
-            commits = {day: unrecorded[day].execution_id for day in changed if day in unrecorded}
-            found = [_offences(transaction, election, commits)] if offended and commits else []
-            commit([*changes, *found])
-
-
-def _bronze_rows(transaction: Transaction, published: Published) -> tuple[list[str], Sql]:
-    """Leave empty a day that lacks a file. It will be found not to match its record."""
-    store, table = transaction.lake.bronze, transaction.table
-    wanted = {load for attempt in published.values() for load in attempt.inputs}
-    intact = {
-        load.load_id: load
-        for load in store.loads(table.id)
-        if load.load_id in wanted and store.is_intact(table.id, load)
-    }
-    loads = {
-        day: [intact[load] for load in attempt.inputs]
-        if attempt.inputs.keys() <= intact.keys()
-        else []
-        for day, attempt in published.items()
-    }
-    return stage_loads(transaction, loads)
+    """Put some days' rows back, with the rule failures of those that ctl has no record of."""
+    builder = builder_of(transaction.table)(transaction)
+    if builder.restore_without_template(published):
+        return
+    for days, judged in _staged(transaction, published, versions_of):
+        unique = KeysAcrossDays(transaction, judged, days).deduplicate(days)
+        changed = sorted({*days, *unique.lost})
+        rows = valid_rows(transaction, unique.relation, changed)
+        changes = [*unique.changes, *builder.replacements(rows, changed)]
+        commits = {day: unrecorded[day].execution_id for day in changed if day in unrecorded}
+        if commits and (unique.lost or judged.broken_rules):
+            changes.append(_rule_failures(transaction, unique, commits))
+        transaction.session.commit(changes, transaction.guard)
 
 
 def _staged(
@@ -84,7 +55,8 @@ def _staged(
 ) -> Iterator[tuple[list[date], Judged]]:
     """Stage together the days that saw the same history and the same lookups."""
     table = transaction.table
-    planner = transaction.planner(list(published))
+    planner = transaction.planner_for(list(published))
+    builder_of(table)(transaction).ensure_tables()
     rules = rules_of(table, transaction.lake.home.environment)
     earlier = {day: read_earlier(table, a, planner, versions_of) for day, a in published.items()}
     groups: dict[object, list[date]] = {}
@@ -94,12 +66,14 @@ def _staged(
         by_input: dict[AnyTable, dict[date, Attempt | None]] = {}
         for read, shown in (pair for day in days for pair in earlier[day].items()):
             by_input.setdefault(read.table, {}).update(shown)
-        transaction.stand_ins = {
-            source: _stand_in(transaction, source, shown, versions_of)
+        transaction.input_overrides = {
+            source: _earlier_input(transaction, source, shown, versions_of)
             for source, shown in by_input.items()
         }
         stamps = {day: published[day].extracted_at or published[day].started_at for day in days}
-        yield days, stage_days(transaction, planner, rules, stamps)
+        judged = stage_days(transaction, planner, rules, stamps)
+        require_own_days(table, judged, days)
+        yield days, judged
 
 
 def _beyond_its_day(reads: Mapping[Input, Shown]) -> frozenset[object]:
@@ -111,11 +85,13 @@ def _beyond_its_day(reads: Mapping[Input, Shown]) -> frozenset[object]:
     )
 
 
-def _stand_in(reader: Transaction, table: AnyTable, shown: Shown, versions_of: VersionsOf) -> Sql:
+def _earlier_input(
+    reader: Transaction, table: AnyTable, shown: Shown, versions_of: VersionsOf
+) -> Sql:
     transaction = Transaction(reader.run, reader.session, table, now())
     published = {day: then for day, then in shown.items() if then and then.ledger.valid.rows}
     return transaction.control.sql(
-        "stand_in",
+        "operations/rebuild/earlier_input",
         relation=transaction.lake.relation(table),
         columns=list(table.columns),
         day=table.day_column,
@@ -128,32 +104,23 @@ def _earlier_rows(
     transaction: Transaction, published: Published, versions_of: VersionsOf
 ) -> Iterator[Sql]:
     if transaction.table.id.layer is Layer.BRONZE:
-        yield _bronze_rows(transaction, published)[1]
+        yield stage_published(transaction, published)[1]
         return
     for days, judged in _staged(transaction, published, versions_of):
         for day in days:
-            valid = ledgers.total(group for group in judged.groups.get(day, ()) if group.is_valid)
-            # Only a day that had lost keys to others then is set against them now.
-            had_lost = valid.rows > published[day].ledger.valid.rows
-            election = _elected(transaction, judged, [day] * had_lost)
-            yield _valid(transaction, election, [day])
+            valid = total(group for group in judged.groups.get(day, ()) if group.is_valid)
+            # Only a day that had lost keys to others then is compared with them now.
+            had_lost = [day] if valid.rows > published[day].ledger.valid.rows else []
+            unique = KeysAcrossDays(transaction, judged, had_lost).deduplicate(had_lost)
+            yield valid_rows(transaction, unique.relation, [day])
 
 
-def _elected(transaction: Transaction, judged: Judged, days: Sequence[date]) -> Election:
-    if days and transaction.table.id.layer is Layer.SILVER:
-        return elect(transaction, judged, days)
-    return Election(judged.relation)
-
-
-def _valid(transaction: Transaction, election: Election, days: Sequence[date]) -> Sql:
-    columns = list(transaction.table.columns)
-    return transaction.control.sql("valid", judged=election.rows, columns=columns, days=days)
-
-
-def _offences(transaction: Transaction, election: Election, commits: Mapping[date, str]) -> Append:
-    found = offences_of(transaction, Election(election.rows), list(commits))
+def _rule_failures(
+    transaction: Transaction, rows: Deduplicated, commits: Mapping[date, str]
+) -> Append:
+    found = rule_failures(transaction, Deduplicated(rows.relation), list(commits))
     select = transaction.control.sql(
-        "restored_offences",
+        "operations/rebuild/restored_rule_failures",
         offences=Sql(found.select),
         commits=commits,
         columns=found.columns,

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import date
 
 from lavoro_lake.model.table import AnyTable, Input, Reading
-from lavoro_lake.pipeline.planner import Planner, input_name
 from lavoro_lake.records.attempt import Attempt
+from lavoro_lake.status.planner import Planner
 
 # The publication that each of some days showed; None where it showed nothing yet.
 Shown = Mapping[date, Attempt | None]
@@ -50,7 +50,7 @@ def read_earlier(
     current = planner.versions(table, built.day)
     found = {}
     for read in table.inputs:
-        name = input_name(read)
+        name = read.name
         then = built.inputs.get(name)
         if then != current.get(name) and read.table.is_stored_by_day:
             versions = versions_of(read.table)
@@ -59,7 +59,7 @@ def read_earlier(
 
 
 def _read(read: Input, day: date, version: str | None, planner: Planner, known: Versions) -> Shown:
-    """Undo `Timeline.version`, which spells a version according to how it is read."""
+    """Undo `TableDays.version`, which spells a version according to how it is read."""
     if read.reading is Reading.SAME_DAY:
         return {day: known.named(day, version.split()[0]) if version else None}
     if read.reading is Reading.LOOKUP and read.table.is_snapshot:

@@ -5,16 +5,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from itertools import chain
 
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.days import describe
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.planner import Planner
-from lavoro_lake.pipeline.reconciling import is_reconciled, reconcile, record
-from lavoro_lake.pipeline.repairing import Trouble, Unsettled, repair_runs, unsettled
-from lavoro_lake.pipeline.source_check import Outcome
-from lavoro_lake.records.differences import Difference, read_differences
+from lavoro_lake.operations.reconcile.repair import Trouble, Unsettled, repair_runs, unsettled
+from lavoro_lake.operations.reconcile.source_check import Outcome
+from lavoro_lake.operations.reconcile.sources import is_reconciled, reconcile, record
+from lavoro_lake.records.ctl.differences import Difference, read_differences
+from lavoro_lake.records.ledger import Tally
+from lavoro_lake.status.lake_status import read_status
+from lavoro_lake.status.planner import Planner
+from lavoro_lake.status.repairs import tables_behind
 
 log = logging.getLogger(__name__)
 
@@ -47,17 +51,20 @@ def review(
             "with. Name a table with dated rows, such as fato_faturamento."
         )
     outcomes = _compare(lake, sources, days)
+    # A repair counts only once gold has it, whichever tables were named.
+    behind = _on_record(lake, sources, days)
+    tables = lake.catalog.ordered([*tables, *chain(*behind.values())])
     if load and _repair(lake, tables, days, outcomes, load):
         tables = lake.catalog.ordered([*tables, *_followers(lake, outcomes)])
         outcomes = [_compared_again(lake, each) if each.reload else each for each in outcomes]
-    troubles = unsettled(lake, tables, days)
-    with lake.warehouse.reader() as session:
-        known = read_differences(lake.control, session, [table.id for table in sources], days)
+        behind = _on_record(lake, sources, days)
     seen = {difference.place for outcome in outcomes for difference in outcome.differences}
-    waiting = {
+    troubles = unsettled(lake, tables, days)
+    altered = {
         (source.id, day)
         for each in troubles
-        for source in lake.catalog.with_upstream([each.table])
+        if each.trouble is Trouble.ALTERED
+        for source in each.table.daily_lineage
         for day in each.days
     }
 
@@ -68,13 +75,42 @@ def review(
             return Progress.UNDONE
         if not each.reloaded_at:
             return Progress.UNCONFIRMED
-        return Progress.RELOADED if (each.table, each.day) in waiting else Progress.REPAIRED
+        is_waiting = behind[each] or (each.table, each.day) in altered
+        return Progress.RELOADED if is_waiting else Progress.REPAIRED
 
-    return Review(outcomes, troubles, [(each, progress(each)) for each in known])
+    return Review(outcomes, troubles, [(each, progress(each)) for each in behind])
+
+
+def _on_record(
+    lake: Lake, sources: Sequence[AnyTable], days: Sequence[date]
+) -> dict[Difference, list[AnyTable]]:
+    """Read the differences, each with the tables that have not followed its reload yet."""
+    with lake.warehouse.reader() as session:
+        known = read_differences(lake.control, session, [table.id for table in sources], days)
+        reloaded = {each.day for each in known if each.reloaded_at}
+        status = read_status(lake, session, days=reloaded, trusted_since=date.max)
+    return {each: tables_behind(lake.catalog, status, each) for each in known}
+
+
+def describe_difference(table: AnyTable, found: Difference) -> str:
+    def words(tally: Tally, sign: str = "") -> str:
+        money = f" worth {tally.amount:{sign},.2f}" if table.declaration.has_money else ""
+        return f"{tally.rows:{sign},} {'row' if abs(tally.rows) == 1 else 'rows'}{money}"
+
+    branch = f", branch {found.branch}" if found.branch else ""
+    return (
+        f"{table.id} differs from its source on {found.day}{branch}: the source has "
+        f"{words(found.source - found.lake, '+')}, and {words(found.changed)} changed."
+    )
 
 
 def _compare(lake: Lake, sources: Sequence[AnyTable], days: Sequence[date]) -> list[Outcome]:
-    log.info("Comparing %s on %s.", ", ".join(table.id.name for table in sources), describe(days))
+    names = ", ".join(table.id.name for table in sources)
+    log.info(
+        "Comparing %s on %s.",
+        names if len(sources) < 4 else f"{len(sources)} tables",
+        describe(days),
+    )
     outcomes = reconcile(lake, dict.fromkeys(sources, days))
     record(lake, outcomes)
     compared = {outcome.table: set(outcome.days) for outcome in outcomes}

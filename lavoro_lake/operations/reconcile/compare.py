@@ -7,9 +7,15 @@ from datetime import date
 from decimal import Decimal
 
 from lavoro_lake.records.ledger import Tally
-from lavoro_lake.sources.fingerprint import PRODUCT, Branch, Fingerprint, Group, Recipe
+from lavoro_lake.sources.fingerprint import (
+    PRODUCT,
+    BranchFingerprint,
+    Fingerprint,
+    FingerprintGroup,
+    FingerprintSpec,
+)
 
-_NOTHING = Group()
+_NOTHING = FingerprintGroup()
 _SHOWN = Decimal("1e-6")
 # Each row is rounded to nine places, and a float stands for its decimal to sixteen digits.
 _PER_ROW, _PER_UNIT = Decimal("2e-9"), Decimal("1e-15")
@@ -26,16 +32,16 @@ class Unlike:
 
 
 def compare(source: Fingerprint, lake: Fingerprint, day: date) -> Iterator[Unlike]:
-    recipe = source.recipe
+    spec = source.spec
     by_row = day in source.by_row and day in lake.by_row
     for name in sorted(source.days[day].keys() | lake.days[day].keys()):
-        theirs, ours = (side.days[day].get(name, Branch()) for side in (source, lake))
+        theirs, ours = (side.days[day].get(name, BranchFingerprint()) for side in (source, lake))
         pairs = {
             key: (theirs.groups.get(key, _NOTHING), ours.groups.get(key, _NOTHING))
             for key in theirs.groups.keys() | ours.groups.keys()
         }
         # Where the count is the same, whatever else differs was edited in place.
-        edits = [_edited(recipe, *pair) for pair in pairs.values() if pair[0].rows == pair[1].rows]
+        edits = [_edited(spec, *pair) for pair in pairs.values() if pair[0].rows == pair[1].rows]
         gained = {key: a.rows - b.rows for key, (a, b) in pairs.items() if a.rows > b.rows}
         lost = {key: b.rows - a.rows for key, (a, b) in pairs.items() if a.rows < b.rows}
         if not (gained or lost or any(edits) or (by_row and theirs.rows != ours.rows)):
@@ -45,20 +51,18 @@ def compare(source: Fingerprint, lake: Fingerprint, day: date) -> Iterator[Unlik
             left = Tally(gone.total(), sum((a * n for (_, a), n in gone.items()), Decimal(0)))
             changed = _moved(left, come.total())
         else:
-            shrunk = (_tally(recipe, pairs[k][1]) - _tally(recipe, pairs[k][0]) for k in lost)
+            shrunk = (_tally(spec, pairs[k][1]) - _tally(spec, pairs[k][0]) for k in lost)
             changed = _moved(sum(shrunk, Tally()), sum(gained.values()))
             changed += Tally(sum(map(bool, edits)))
         columns = {column for each in edits for column in each}
-        columns |= {
-            c for n, c in enumerate([*recipe.codes, *recipe.others]) if _swap(gained, lost, n)
-        }
-        totals = [_total(recipe, side) for side in (theirs, ours)]
+        columns |= {c for n, c in enumerate([*spec.codes, *spec.others]) if _swap(gained, lost, n)}
+        totals = [_total(spec, side) for side in (theirs, ours)]
         yield Unlike(name, totals[0], totals[1], _rounded(changed), tuple(sorted(columns)))
 
 
-def _edited(recipe: Recipe, theirs: Group, ours: Group) -> list[str]:
-    columns = [recipe.mark] if recipe.mark and theirs.mark != ours.mark else []
-    for name in recipe.sums:
+def _edited(spec: FingerprintSpec, theirs: FingerprintGroup, ours: FingerprintGroup) -> list[str]:
+    columns = [spec.mark] if spec.mark and theirs.mark != ours.mark else []
+    for name in spec.sums:
         drift = _SHOWN / 2 + ours.rows * _PER_ROW + ours.sizes[name] * _PER_UNIT
         if abs(theirs.sums[name] - ours.sums[name]) > min(drift, _HALF_A_CENTAVO):
             columns.append(name)
@@ -81,12 +85,12 @@ def _swap(
     return min(balance.values(), default=0) < 0 < max(balance.values(), default=0)
 
 
-def _tally(recipe: Recipe, group: Group) -> Tally:
-    return Tally(group.rows, group.sums.get(recipe.source.amount or PRODUCT, Decimal(0)))
+def _tally(spec: FingerprintSpec, group: FingerprintGroup) -> Tally:
+    return Tally(group.rows, group.sums.get(spec.source.amount or PRODUCT, Decimal(0)))
 
 
-def _total(recipe: Recipe, branch: Branch) -> Tally:
-    return _rounded(sum((_tally(recipe, group) for group in branch.groups.values()), Tally()))
+def _total(spec: FingerprintSpec, branch: BranchFingerprint) -> Tally:
+    return _rounded(sum((_tally(spec, group) for group in branch.groups.values()), Tally()))
 
 
 def _rounded(tally: Tally) -> Tally:

@@ -11,29 +11,30 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from lavoro_lake.catalog.filters import filter_columns
+from lavoro_lake.lake import Lake
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.days import stretches
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.model.sources import Source, SourceFiles
 from lavoro_lake.model.table import Table
-from lavoro_lake.pipeline.bronze_writer import days_of
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.opening import opening_day
-from lavoro_lake.pipeline.receiving import coverage, is_known, open_rows, snapshot_day
-from lavoro_lake.records.manifest import Load
-from lavoro_lake.sources.connection import Database
-from lavoro_lake.sources.day_column import day_column
-from lavoro_lake.sources.drop_folder import DroppedFile
-from lavoro_lake.sources.extraction import select
-from lavoro_lake.sources.fingerprint import Fingerprint, Recipe
-from lavoro_lake.sources.fingerprint_query import NotSummableError, Reader
+from lavoro_lake.pipeline.bronze.file_days import snapshot_day
+from lavoro_lake.pipeline.bronze.file_loads import coverage, is_known, open_rows
+from lavoro_lake.pipeline.bronze.opening_day import opening_day
+from lavoro_lake.pipeline.bronze.writer import days_of
+from lavoro_lake.records.files.manifest import Load
+from lavoro_lake.sources.database.connection import Database
+from lavoro_lake.sources.database.day_column import day_column
+from lavoro_lake.sources.database.extraction import select
+from lavoro_lake.sources.database.fingerprint_query import FingerprintReader, NotSummableError
+from lavoro_lake.sources.files.drop_folder import DroppedFile
+from lavoro_lake.sources.fingerprint import Fingerprint, FingerprintSpec
 
 _SUMMABLE = ("NUMERIC", "BIGNUMERIC", "FLOAT64", "INT64", None)
 
 
-def recipe_of(lake: Lake, table: Table[Source]) -> Recipe:
+def fingerprint_spec(lake: Lake, table: Table[Source]) -> FingerprintSpec:
     filtered_on = filter_columns(lake.catalog, table)
-    return Recipe.of(table.declaration, filtered_on, lake.settings.timezone)
+    return FingerprintSpec.of(table.declaration, filtered_on, lake.settings.timezone)
 
 
 def of_loads(
@@ -48,7 +49,7 @@ def of_loads(
                 wanted[load.load_id].append(day)
                 with_rows[load.load_id] = load
     declared = table.declaration.types
-    names = [*declared, *map(audit.reading_of, declared), audit.DAY, audit.ANOMALY]
+    names = [*declared, *map(audit.typed_column_of, declared), audit.DAY, audit.ANOMALY]
     for load in with_rows.values():
         path = lake.bronze.path(table.id, load.file)
         if not lake.bronze.is_intact(table.id, load):
@@ -78,20 +79,22 @@ class SourceDatabase:
             if selection := select(connection, table, lake.catalog.source_query(table)):
                 name = table.declaration.day or ""
                 day = day_column(connection, selection, name, lake.settings.timezone)
-                self._reader = Reader(selection, day, opening_day(lake, table))
+                self._reader = FingerprintReader(selection, day, opening_day(lake, table))
 
     def has(self, column: str | None) -> bool:
         return self._reader is not None and column in self._reader.selection.columns
 
-    def take(self, recipe: Recipe, days: Iterable[date], by_row: Collection[date]) -> Fingerprint:
-        whole = Fingerprint(recipe, by_row)
+    def take(
+        self, spec: FingerprintSpec, days: Iterable[date], by_row: Collection[date]
+    ) -> Fingerprint:
+        whole = Fingerprint(spec, by_row)
         if not (reader := self._reader):
             return whole
         # No two databases read "1.234,50" or "100-" alike, and none as bronze does.
-        sent = (load.columns.get(name) for load in self._loads for name in recipe.sums)
-        summable = not reader.holds_text(recipe.sums) and all(kind in _SUMMABLE for kind in sent)
+        sent = (load.columns.get(name) for load in self._loads for name in spec.sums)
+        summable = not reader.holds_text(spec.sums) and all(kind in _SUMMABLE for kind in sent)
         for chunk in stretches(set(days) - set(by_row), self._chunk_days):
-            part = self._read(reader, Fingerprint(recipe), chunk, summable)
+            part = self._read(reader, Fingerprint(spec), chunk, summable)
             for day in chunk:
                 whole.add_day(day, part.days[day])
         for chunk in stretches(by_row, self._chunk_days):
@@ -99,14 +102,14 @@ class SourceDatabase:
         return whole
 
     def _read(
-        self, reader: Reader, into: Fingerprint, days: Sequence[date], summable: bool
+        self, reader: FingerprintReader, into: Fingerprint, days: Sequence[date], summable: bool
     ) -> Fingerprint:
         with self._database.connect() as connection:
             if summable:
                 with suppress(NotSummableError):
                     reader.totals(connection, days, into)
                     return into
-                into = Fingerprint(into.recipe)
+                into = Fingerprint(into.spec)
             reader.rows(connection, days, into)
         return into
 

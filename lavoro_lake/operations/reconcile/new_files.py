@@ -4,16 +4,20 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.days import ONE_DAY, now, span
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.sources import SourceFiles
 from lavoro_lake.model.table import Table
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.receiving import day_in, is_known, is_untouched, snapshot_day
-from lavoro_lake.pipeline.reconciling import record
-from lavoro_lake.pipeline.source_check import Outcome, SourceCheck
-from lavoro_lake.records.manifest import latest_deliveries
-from lavoro_lake.sources.drop_folder import DroppedFile, dropped_files
+from lavoro_lake.operations.reconcile.source_check import Outcome, SourceCheck
+from lavoro_lake.operations.reconcile.sources import record
+from lavoro_lake.pipeline.bronze.delivery_check import waits_for_other_files
+from lavoro_lake.pipeline.bronze.file_days import snapshot_day
+from lavoro_lake.pipeline.bronze.file_loads import file_key, is_known, is_untouched
+from lavoro_lake.records.attempt import State
+from lavoro_lake.records.files.manifest import latest_deliveries
+from lavoro_lake.sources.files.drop_folder import DroppedFile
+from lavoro_lake.status.planner_reads import read_planner
 
 
 class Sighting(NamedTuple):
@@ -23,13 +27,23 @@ class Sighting(NamedTuple):
     handled: bool = False
 
 
-def unreceived(lake: Lake, table: Table[SourceFiles]) -> list[DroppedFile]:
+def unreceived(
+    lake: Lake, table: Table[SourceFiles], files: Sequence[DroppedFile]
+) -> list[DroppedFile]:
     known = latest_deliveries(lake.bronze.loads(table.id))
     return [
         file
-        for file in dropped_files(lake.drop_folder / table.id.name)
+        for file in files
         if file.name not in known or not is_untouched(lake, table, file, known[file.name])
     ]
+
+
+def days_freed(lake: Lake, table: Table[SourceFiles], files: Sequence[DroppedFile]) -> set[date]:
+    """Find the days stopped by an unreadable file that is no longer among the folder's files."""
+    waiting = (State.FAILED, State.PARTIAL)
+    planner, present = read_planner(lake, [table], days_in=waiting), set(map(file_key, files))
+    states = (planner.state(table, day) for each in waiting for day in planner.days_in(table, each))
+    return {s.last.day for s in states if s and waits_for_other_files(s.last, present)}
 
 
 def sight(
@@ -60,7 +74,6 @@ def days_started_by(
     """
     today = lake.today()
     days = [day for day in span(lake.settings.start_date, today) if table.is_active(day)]
-    known = latest_deliveries(lake.bronze.loads(table.id))
     if not days:
         return set(), set()
     if table.is_snapshot:
@@ -73,11 +86,11 @@ def days_started_by(
     check.against_files(check.arrivals({file.name for file in files}))
     if late := [found for found in outcome.differences if found.extracted_at]:
         record(lake, [Outcome(table, sorted(outcome.reload) or days, outcome.checked_at, late)])
-    broken: set[date | None] = set()
-    for name in outcome.unreadable:
-        meant = {day_in(name), *(known[name].covered if name in known else ())}.intersection(days)
+    broken: set[date] = set()
+    for file in outcome.unreadable:
+        meant = set(file.days).intersection(days)
         broken |= meant or {max(days[0], min(days[-1], today - ONE_DAY))}
-    return set(outcome.reload), set(filter(None, broken))
+    return set(outcome.reload), broken
 
 
 def _is_resent(lake: Lake, table: Table[SourceFiles], file: DroppedFile) -> bool:

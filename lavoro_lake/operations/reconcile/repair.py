@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
+from lavoro_lake.lake import Lake
+from lavoro_lake.lake.ingestion_switch import read_switch
 from lavoro_lake.model.days import ONE_DAY, start_of
-from lavoro_lake.model.sources import SourceFiles
 from lavoro_lake.model.table import AnyTable, Reading
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.opening import opening_day
-from lavoro_lake.pipeline.planner import Planner, Work, as_runs
-from lavoro_lake.pipeline.reconciling import is_reconciled
-from lavoro_lake.pipeline.switch import read_switch
+from lavoro_lake.operations.reconcile.sources import is_reconciled
+from lavoro_lake.pipeline.bronze.opening_day import opening_day
 from lavoro_lake.records.attempt import State
+from lavoro_lake.status.planner import Planner, Work, as_runs
+from lavoro_lake.status.planner_reads import read_planner
 
 
 class Trouble(StrEnum):
@@ -34,20 +34,21 @@ class Unsettled:
 
 def scheduled_days(lake: Lake, tables: Iterable[AnyTable], days: Collection[date]) -> Work:
     """Keep the days that were loaded after they ended. The daily load sees to the others."""
-    planner, timezone = Planner(lake.settings, lake.states()), lake.settings.timezone
     is_long = len(days) > lake.settings.reconciliation.days
+    # The opening day holds every earlier row, so it never grows too old for the long window.
+    openings = {t: opening_day(lake, t) if is_long else None for t in filter(is_reconciled, tables)}
+    planner = read_planner(lake, openings, days=[*days, *filter(None, openings.values())])
+    timezone = lake.settings.timezone
 
     def is_loaded(table: AnyTable, day: date) -> bool:
         state = planner.state(table, day)
         started = state and state.last.started_at
         return bool(started and started >= start_of(day + ONE_DAY, timezone))
 
-    work = {}
-    for table in filter(is_reconciled, tables):
-        # The opening day holds every earlier row, so it never grows too old for the long window.
-        opening = opening_day(lake, table) if is_long else None
-        work[table] = {day for day in (*days, opening) if day and is_loaded(table, day)}
-    return work
+    return {
+        table: {day for day in (*days, opening) if day and is_loaded(table, day)}
+        for table, opening in openings.items()
+    }
 
 
 def held_sources(planner: Planner, held: Work) -> Work:
@@ -56,16 +57,15 @@ def held_sources(planner: Planner, held: Work) -> Work:
     for table, days in held.items():
         own = {day for day in days if planner.gate(table, day).state.is_good}
         for source in filter(is_reconciled, table.daily_lineage):
-            if own and not isinstance(source.declaration, SourceFiles):
+            if own and not source.declaration.reads_files:
                 work.setdefault(source, set()).update(own)
     return work
 
 
 def unsettled(lake: Lake, tables: Sequence[AnyTable], days: Sequence[date]) -> list[Unsettled]:
     tables = [table for table in tables if not table.is_snapshot]
-    found = []
+    found, planner = [], read_planner(lake, tables, days=days)
     with lake.warehouse.reader() as session:
-        planner = Planner(lake.settings, lake.control.states(session))
         for table in tables:
             last = {day: s.last.state for day in days if (s := planner.state(table, day))}
             troubles = {
@@ -78,7 +78,10 @@ def unsettled(lake: Lake, tables: Sequence[AnyTable], days: Sequence[date]) -> l
                 relation, stored = lake.relation(table), {}
                 if session.columns(relation):
                     query = lake.control.sql(
-                        "stored_days", relation=relation, day=table.day_column, days=list(rows)
+                        "operations/reconcile/stored_days",
+                        relation=relation,
+                        day=table.day_column,
+                        days=list(rows),
                     )
                     stored = {row["dia"]: row["total"] for row in session.rows(query)}
                 troubles[Trouble.ALTERED] = {d for d in rows if rows[d] != stored.get(d, 0)}
@@ -91,7 +94,7 @@ def repair_runs(lake: Lake, work: Work) -> list[tuple[list[AnyTable], list[date]
 
     What still waits for another company is left to the run that loads that company.
     """
-    catalog, planner = lake.catalog, Planner(lake.settings, lake.states())
+    catalog, planner = lake.catalog, read_planner(lake, days=set[date]().union(*work.values()))
     grown: dict[AnyTable, set[date]] = {}
 
     def is_ready(table: AnyTable, day: date) -> bool:

@@ -6,27 +6,27 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.days import now
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.settings import Company
 from lavoro_lake.model.sources import Source
 from lavoro_lake.model.table import AnyTable, Table
-from lavoro_lake.pipeline.comparing import Unlike, compare
-from lavoro_lake.pipeline.fingerprinting import (
+from lavoro_lake.operations.reconcile.compare import Unlike, compare
+from lavoro_lake.operations.reconcile.fingerprints import (
     Arrival,
     SourceDatabase,
+    fingerprint_spec,
     of_file,
     of_loads,
-    recipe_of,
 )
-from lavoro_lake.pipeline.intake import fault_of
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.receiving import day_in, is_untouched
+from lavoro_lake.pipeline.bronze.file_loads import is_untouched, unreadable_file
+from lavoro_lake.pipeline.bronze.load_result import UnreadableFile, explain_error
 from lavoro_lake.records.attempt import DayState
-from lavoro_lake.records.differences import Difference, Kind
-from lavoro_lake.records.manifest import Load, current_loads, latest_deliveries
-from lavoro_lake.sources.drop_folder import dropped_files
-from lavoro_lake.sources.fingerprint import Branch, Fingerprint, Recipe
+from lavoro_lake.records.ctl.differences import Difference, DifferenceKind
+from lavoro_lake.records.files.manifest import Load, current_loads, latest_deliveries
+from lavoro_lake.sources.files.drop_folder import dropped_files
+from lavoro_lake.sources.fingerprint import BranchFingerprint, Fingerprint, FingerprintSpec
 
 _MOST_ROWS_COMPARED = 2_000_000
 
@@ -41,8 +41,11 @@ class Outcome:
     differences: list[Difference] = field(default_factory=list)
     # The days that extracting again would change, each with a digest of what the source has.
     reload: dict[date, str] = field(default_factory=dict)
+    # When each load was extracted that is not published yet, and already differs from the source.
+    outdated_loads: dict[date, datetime] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
-    unreadable: list[str] = field(default_factory=list)  # The dropped files among the faults.
+    unreadable: list[UnreadableFile] = field(default_factory=list)  # Of any day.
+    files_are_waiting: bool | None = None  # Any new, readable file. None if it was not looked for.
     notice: str = ""  # Why the source was deliberately left alone.
     is_complete: bool = False  # All of the source was read, so what was not found is not there.
 
@@ -71,11 +74,11 @@ class SourceCheck:
         since = lake.today() - timedelta(lake.settings.reconciliation.recent_days)
         closely = (day for day in outcome.days if day >= since or day in doubted)
         recent = list(filter(self._fits_in_memory, closely))
-        is_marked = database.has(self._recipe.mark)
-        source = database.take(self._recipe, outcome.days, () if is_marked else recent)
+        is_marked = database.has(self._spec.mark)
+        source = database.take(self._spec, outcome.days, () if is_marked else recent)
         if is_marked and not source.has_marks():
             # The column is there, but nothing fills it.
-            is_marked, rows = False, database.take(self._recipe, recent, recent)
+            is_marked, rows = False, database.take(self._spec, recent, recent)
             source.by_row = rows.by_row
             source.days.update({day: rows.days[day] for day in recent})
         unlike = self._compare(source, outcome.days)
@@ -94,16 +97,17 @@ class SourceCheck:
             if earlier and is_untouched(lake, table, file, earlier) and not earlier.covered & days:
                 continue
             try:
-                into = Fingerprint(self._recipe, [None, *(days & self._latest.keys())])
+                into = Fingerprint(self._spec, [None, *(days & self._latest.keys())])
                 if arrival := of_file(lake, table, file, earlier, into):
                     found.append(arrival)
             except (LakeError, OSError) as error:
-                named = day_in(file.name)
-                meant = (earlier.covered if earlier else set()) | ({named} if named else set())
+                fault = explain_error(lake, table, file.name, error)
+                broken = unreadable_file(lake, table, file, fault, known)
+                self._outcome.unreadable.append(broken)
                 # An old file that stays broken is not news on every later day.
-                if names is not None or not meant or meant & days:
-                    self._outcome.unreadable.append(file.name)
-                    self._outcome.faults.append(fault_of(lake, table, file.name, error).message)
+                if names is not None or not broken.days or not days.isdisjoint(broken.days):
+                    self._outcome.faults.append(fault.message)
+        self._outcome.files_are_waiting = bool(found)
         return found
 
     def against_files(self, arrivals: Sequence[Arrival]) -> None:
@@ -117,7 +121,7 @@ class SourceCheck:
             if day in touched or staying != latest or self._is_behind(day):
                 kept[day] = staying
         by_row = kept.keys() & self._latest.keys()
-        source = of_loads(self._lake, self._table, kept, Fingerprint(self._recipe, by_row))
+        source = of_loads(self._lake, self._table, kept, Fingerprint(self._spec, by_row))
         stamps: dict[tuple[date, str], list[datetime]] = {}
         for arrival in arrivals:
             for day in kept:
@@ -131,8 +135,8 @@ class SourceCheck:
             self._outcome.reload[day] = source.digest(day)
 
     @cached_property
-    def _recipe(self) -> Recipe:
-        return recipe_of(self._lake, self._table)
+    def _spec(self) -> FingerprintSpec:
+        return fingerprint_spec(self._lake, self._table)
 
     def _fits_in_memory(self, day: date) -> bool:
         """An opening day may hold decades. One that was never loaded has no rows to match."""
@@ -149,7 +153,7 @@ class SourceCheck:
         self, loads: Mapping[date, Sequence[Load]], days: Iterable[date], like: Fingerprint
     ) -> Fingerprint:
         wanted = {day: loads.get(day, []) for day in days}
-        return of_loads(self._lake, self._table, wanted, Fingerprint(like.recipe, like.by_row))
+        return of_loads(self._lake, self._table, wanted, Fingerprint(like.spec, like.by_row))
 
     def _compare(self, source: Fingerprint, days: Sequence[date]) -> dict[date, list[Unlike]]:
         shown = self._of(self._shown, days, source)
@@ -158,6 +162,11 @@ class SourceCheck:
         behind = [day for day in days if self._is_behind(day)]
         latest = self._of(self._latest, behind, source)
         changed = {day for day in behind if any(compare(source, latest, day))}
+        self._outcome.outdated_loads = {
+            day: max(load.extracted_at for load in loads)
+            for day in changed
+            if (loads := self._latest.get(day))
+        }
         changed |= unlike.keys() - set(behind)
         self._outcome.reload = {day: source.digest(day) for day in changed}
         return unlike
@@ -166,9 +175,9 @@ class SourceCheck:
         self, database: SourceDatabase, days: Collection[date]
     ) -> dict[tuple[date, str], list[datetime]]:
         """Find the change marks that the source has and the lake has not."""
-        mark = self._recipe.mark or ""
-        recipe = replace(self._recipe, codes=[mark], others=(), sums=())
-        source = database.take(recipe, [day for day in days if day in self._shown], ())
+        mark = self._spec.mark or ""
+        spec = replace(self._spec, codes=[mark], others=(), sums=())
+        source = database.take(spec, [day for day in days if day in self._shown], ())
         shown = self._of(self._shown, days, source)
         return {
             (day, name): list(_marks(branch) - _marks(shown.days[day][name]))
@@ -190,7 +199,7 @@ class SourceCheck:
                         table=self._table.id,
                         day=day,
                         branch=each.branch,
-                        kind=_kind(each) if day in self._shown else Kind.NOT_LOADED,
+                        kind=_kind(each) if day in self._shown else DifferenceKind.NOT_LOADED,
                         source=each.source,
                         lake=each.lake,
                         changed=each.changed,
@@ -202,7 +211,7 @@ class SourceCheck:
                 )
 
 
-def _marks(branch: Branch) -> Counter[datetime]:
+def _marks(branch: BranchFingerprint) -> Counter[datetime]:
     found: Counter[datetime] = Counter()
     for group in branch.groups.values():
         if group.mark:
@@ -210,7 +219,7 @@ def _marks(branch: Branch) -> Counter[datetime]:
     return found
 
 
-def _kind(unlike: Unlike) -> Kind:
+def _kind(unlike: Unlike) -> DifferenceKind:
     if unlike.source.rows == unlike.lake.rows:
-        return Kind.CHANGED
-    return Kind.MISSING if unlike.source.rows > unlike.lake.rows else Kind.EXTRA
+        return DifferenceKind.CHANGED
+    return DifferenceKind.MISSING if unlike.source.rows > unlike.lake.rows else DifferenceKind.EXTRA

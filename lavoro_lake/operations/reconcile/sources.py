@@ -4,26 +4,28 @@ from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
+from lavoro_lake.lake import Lake, Run
+from lavoro_lake.lake.ingestion_switch import read_switch
 from lavoro_lake.model.errors import LakeError, UsageError
+from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.settings import Company
-from lavoro_lake.model.sources import Source, SourceFiles
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.extracting import retrying
-from lavoro_lake.pipeline.intake import fault_of
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.source_check import Outcome, SourceCheck
-from lavoro_lake.pipeline.switch import read_switch
-from lavoro_lake.records import differences
-from lavoro_lake.records.differences import Comparison
-from lavoro_lake.records.manifest import new_id
-from lavoro_lake.sources.connection import UnreachableError
+from lavoro_lake.operations.reconcile.source_check import Outcome, SourceCheck
+from lavoro_lake.pipeline.bronze.database_loads import retrying
+from lavoro_lake.pipeline.bronze.folder_check import record_unreadable
+from lavoro_lake.pipeline.bronze.load_result import LoadResult, explain_error
+from lavoro_lake.pipeline.upgrade import upgrade_warehouse
+from lavoro_lake.records.ctl import differences
+from lavoro_lake.records.ctl.differences import Comparison
+from lavoro_lake.records.files.manifest import new_id
+from lavoro_lake.sources.database.connection import UnreachableError
 
 _COMPANIES_AT_ONCE = 8
 
 
 def is_reconciled(table: AnyTable) -> bool:
     """A snapshot is final: its source has moved on, and has nothing to compare it with."""
-    return isinstance(table.declaration, Source) and not table.is_snapshot
+    return table.id.layer is Layer.BRONZE and not table.is_snapshot
 
 
 def reconcile(
@@ -46,7 +48,7 @@ def reconcile(
         standing = differences.open_differences(lake.control, session, ids)
     outcomes = []
     for table in lake.catalog.ordered(work):
-        is_files = isinstance(table.declaration, SourceFiles)
+        is_files = table.declaration.reads_files
         oldest = date.min if is_files else settings.oldest_kept(table.owner.name, today)
         if days := sorted(day for day in work[table] if table.is_active(day) and day >= oldest):
             outcomes.append(Outcome(table, days, notice=switch.notice(table) or ""))
@@ -62,7 +64,7 @@ def reconcile(
                 continue
             try:
                 check = SourceCheck(lake, outcome, states.get(table.id, {}))
-                if isinstance(table.declaration, SourceFiles):
+                if table.declaration.reads_files:
                     check.against_files(check.arrivals())
                 elif outage:
                     raise outage
@@ -72,7 +74,7 @@ def reconcile(
                 outcome.is_complete = not outcome.faults
             except (LakeError, OSError) as error:
                 outage = error if isinstance(error, UnreachableError) else outage
-                outcome.faults.append(fault_of(lake, table, table.id.name, error).message)
+                outcome.faults.append(explain_error(lake, table, table.id.name, error).message)
 
     with ThreadPoolExecutor(_COMPANIES_AT_ONCE) as companies:
         list(companies.map(one_company, lake.settings.companies.values()))
@@ -80,6 +82,7 @@ def reconcile(
 
 
 def record(lake: Lake, outcomes: Iterable[Outcome], *, scheduled: bool = False) -> None:
+    upgrade_warehouse(lake)
     for outcome in outcomes:
         if not outcome.notice:
             table, at, days = outcome.table.id, outcome.checked_at, outcome.days
@@ -87,4 +90,20 @@ def record(lake: Lake, outcomes: Iterable[Outcome], *, scheduled: bool = False) 
             check = Comparison(new_id(at), table, at, days[0], days[-1], reload, scheduled, fault)
             in_full = set(days) if outcome.is_complete else ()
             with lake.warehouse.writer(table) as session:
-                differences.record(lake.control, session, check, outcome.differences, in_full)
+                differences.record(
+                    lake.control,
+                    lake.bronze,
+                    session,
+                    check,
+                    outcome.differences,
+                    in_full,
+                    outcome.outdated_loads,
+                )
+        if (waiting := outcome.files_are_waiting) is not None:
+            result = LoadResult(
+                [],
+                unreadable=outcome.unreadable,
+                files_are_waiting=waiting,
+                started_at=outcome.checked_at,
+            )
+            record_unreadable(Run(lake, "reconcile"), outcome.table, result, outcome.days[-1])

@@ -2,24 +2,32 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
+from typing import Any
 
+from lavoro_lake.lake import Lake, Run
 from lavoro_lake.model.days import describe, now
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.bronze import publish_intake
-from lavoro_lake.pipeline.holds import can_be_released, loads_behind, release_command
-from lavoro_lake.pipeline.intake import Intake
-from lavoro_lake.pipeline.journaling import require_not_lost, require_writable
-from lavoro_lake.pipeline.lake import Lake, Run
-from lavoro_lake.pipeline.planner import Planner
+from lavoro_lake.pipeline.bronze.build import publish_loads
+from lavoro_lake.pipeline.bronze.load_result import LoadResult
+from lavoro_lake.pipeline.commit.holds import loads_behind
+from lavoro_lake.pipeline.commit.journal import require_not_lost, require_writable
 from lavoro_lake.pipeline.runner import run_tables
 from lavoro_lake.quality.privacy import scrub
 from lavoro_lake.quality.volume.check import VOLUME
 from lavoro_lake.records.attempt import Attempt, State, States
-from lavoro_lake.records.verdicts import Release, missing_from_ctl, read_releases, record_release
+from lavoro_lake.records.files.releases import (
+    Release,
+    missing_from_ctl,
+    read_releases,
+    record_release,
+)
+from lavoro_lake.status.planner import Planner
+from lavoro_lake.status.releasable import can_be_released, release_command
 
 Releases = Mapping[AnyTable, Sequence[Release]]
+_NOT_VOLUME = "--new-normal is for a day flagged by the check `volume`. Leave it out."
 
 
 def plan_releases(
@@ -32,28 +40,42 @@ def plan_releases(
     states = lake.states()
     planner = Planner(lake.settings, states)
     doubted = _doubted(lake, name, days, states)
+    decision: dict[str, Any] = {
+        "decided_at": now(),
+        "by": by.strip(),
+        "reason": scrub(" ".join(reason.split())),
+        "new_normal": new_normal,
+    }
     if not doubted:
-        return _already_released(lake, name, days, states)
+        earlier = _already_released(lake, name, days, states)
+        return _as_new_normal(earlier, decision) if new_normal else earlier
     for table, attempts in doubted.items():
         _require_releasable(table, attempts, planner)
     if new_normal and not any(VOLUME in _doubts(a) for each in doubted.values() for a in each):
-        raise UsageError("--new-normal is for a day flagged by the check `volume`. Leave it out.")
+        raise UsageError(_NOT_VOLUME)
     return {
         table: [
             Release(
                 day=attempt.day,
                 loads=loads_behind(table, attempt, states),
                 checks=_doubts(attempt),
-                decided_at=now(),
-                by=by.strip(),
-                reason=scrub(" ".join(reason.split())),
-                new_normal=new_normal,
+                findings=_finding_keys(attempt),
                 source=attempt.ledger.source,
+                **decision,
             )
             for attempt in attempts
         ]
         for table, attempts in doubted.items()
     }
+
+
+def describe_releases(releases: Releases) -> list[str]:
+    lines = []
+    for table, own in releases.items():
+        verb = "Already released:" if all(each.run_id for each in own) else "Releasing"
+        level = ", as the new normal" if any(each.new_normal for each in own) else ""
+        lines.append(f"{verb} {table.id} {describe({each.day for each in own})}{level}.")
+    return lines
 
 
 def apply_releases(run: Run, releases: Releases) -> Iterator[list[Attempt]]:
@@ -66,7 +88,11 @@ def apply_releases(run: Run, releases: Releases) -> Iterator[list[Attempt]]:
     for table in lake.catalog.with_downstream(releases):
         days = _still_doubted(lake, table, releases.get(table, []))
         if table.id.layer is Layer.BRONZE:
-            yield from [publish_intake(run, table, Intake(sorted(days)))] if days else []
+            yield from (
+                [publish_loads(run, table, LoadResult(sorted(days), source_was_read=False))]
+                if days
+                else []
+            )
         elif days := days | behind(lake, table, released):
             yield from run_tables(run, [table], sorted(days))
 
@@ -84,7 +110,7 @@ def _still_doubted(lake: Lake, table: AnyTable, releases: Sequence[Release]) -> 
         return set()
     with lake.warehouse.reader() as session:
         known = lake.control.states(session, [table.id]).get(table.id, {})
-    days = {release.day for release in releases if _doubts(known[release.day].last)}
+    days = {each.day for each in releases if each.new_normal or _doubts(known[each.day].last)}
     if any(release.new_normal for release in releases):
         # The later days were flagged against the old level.
         first = min(release.day for release in releases)
@@ -108,7 +134,16 @@ def _record(run: Run, table: AnyTable, releases: Sequence[Release]) -> None:
 
 def _doubts(attempt: Attempt) -> tuple[str, ...]:
     """Name the checks that a release would pass."""
-    return tuple(c.name for c in attempt.checks if c.holds or (c.name == VOLUME and not c.passed))
+    failed = (check for check in attempt.checks if not check.passed)
+    if attempt.state is State.FAILED:
+        # Nobody can accept rows that were never read. They can say that a file has none of them.
+        return tuple(check.name for check in failed if check.findings)
+    # A volume flagged before findings were recorded has none, and can still be accepted.
+    return tuple(c.name for c in failed if c.blocking or c.findings or c.name == VOLUME)
+
+
+def _finding_keys(attempt: Attempt) -> tuple[str, ...]:
+    return tuple(sorted(f.key for check in attempt.checks for f in check.findings if f.key))
 
 
 def _doubted(
@@ -130,9 +165,9 @@ def _doubted(
     same_company = _of_same_company(lake, named)
     found = (
         among(named, held=True)
+        or among(named, held=False)
         or among(upstream, held=True)
         or among(same_company, held=True)
-        or among(named, held=False)
         or among([*upstream, *same_company], held=False)
     )
     # One reason cannot speak for two companies, nor for two subjects.
@@ -160,6 +195,21 @@ def _already_released(lake: Lake, name: str, days: Sequence[date], states: State
         if (known := states.get(table.id))
     }
     raise _refusal(f"{name} is neither held nor flagged on {describe(days)}.", held)
+
+
+def _as_new_normal(earlier: Releases, decision: Mapping[str, Any]) -> Releases:
+    """Release days again, this time as the level by which later days are judged."""
+    found = {}
+    for table, releases in earlier.items():
+        latest = {release.day: release for release in releases if VOLUME in release.checks}
+        if latest:
+            found[table] = [
+                each if each.new_normal else each.model_copy(update={**decision, "run_id": None})
+                for each in latest.values()
+            ]
+    if not found:
+        raise UsageError(_NOT_VOLUME)
+    return found
 
 
 def _refusal(cause: str, held: Mapping[AnyTable, Sequence[date]]) -> UsageError:

@@ -1,8 +1,8 @@
-"""The telemetry's own share of the lake's storage."""
+"""How much of the lake's storage its ctl tables use."""
 
 from dataclasses import dataclass
 
-from lavoro_lake.pipeline.lake import Lake
+from lavoro_lake.lake import Lake
 from lavoro_lake.warehouse.sizes import dataset_sizes
 
 

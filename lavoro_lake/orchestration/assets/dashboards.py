@@ -7,8 +7,8 @@ import dagster as dg
 from lavoro_lake.catalog.dashboards import BoundDashboard, dashboards_of
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.owners import check_owners
-from lavoro_lake.orchestration.labels import kind_of
-from lavoro_lake.orchestration.specs import key_of
+from lavoro_lake.orchestration.assets.labels import kind_of
+from lavoro_lake.orchestration.assets.specs import key_of
 from lavoro_lake.quality.visibility import visible_columns
 
 GROUP = "dashboards"

@@ -5,7 +5,7 @@ import dagster as dg
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.monitoring.freshness import slas
+from lavoro_lake.status.freshness import slas
 
 
 def freshness_policy(catalog: Catalog, table: AnyTable) -> dg.FreshnessPolicy | None:

@@ -8,14 +8,12 @@ import dagster as dg
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.lineage.columns import lineage_of
-from lavoro_lake.model.kinds import View
-from lavoro_lake.model.naming import TableId
-from lavoro_lake.model.sources import Source, SourceFiles, System
+from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.quality.visibility import visible_columns
 
 # The kinds for which the UI has an icon under another name.
-_ICONS = {"arquivo": "file", "sap_s_4hana": "sap", "power_bi": "powerbi", "looker_studio": "looker"}
+_ICONS = {"power_bi": "powerbi", "looker_studio": "looker"}
 
 
 def kind_of(technology: str) -> str:
@@ -26,25 +24,15 @@ def kind_of(technology: str) -> str:
 
 
 def kinds_of(catalog: Catalog, table: AnyTable) -> set[str]:
-    """Give its layer, its warehouse and, for a company's table, its source's technology."""
-    declaration = table.declaration
-    kinds = {table.id.layer.value, catalog.home.warehouse_kind}
-    if table.company:
-        name = table.company.system
-        systems = (d for d in catalog.declarations if isinstance(d, System) and d.name == name)
-        kinds.add(kind_of(next((system.technology for system in systems), name)))
-    if isinstance(declaration, SourceFiles):
-        kinds.add("file")
-    if isinstance(declaration, View):
-        kinds.add("view")
-    return kinds - {""}
+    """Each badge takes room from the name. A company's table has a long one, with its system."""
+    return {table.id.layer.value, *([] if table.company else [catalog.home.warehouse_kind])}
 
 
 def column_lineage(
     catalog: Catalog, table: AnyTable, key_of: Callable[[TableId], dg.AssetKey]
 ) -> dict[str, object]:
     """Give the metadata that says where a table's values come from."""
-    if isinstance(table.declaration, Source):
+    if table.id.layer is Layer.BRONZE:
         return {}
     lineage = lineage_of(catalog, table)
     if lineage.doubt:

@@ -4,14 +4,13 @@ import dagster as dg
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.owners import owners_of
-from lavoro_lake.model.kinds import DoubleEntry, Frozen
 from lavoro_lake.model.naming import TableId
 from lavoro_lake.model.settings import Settings
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.orchestration.freshness_policy import freshness_policy
-from lavoro_lake.orchestration.labels import column_lineage, kinds_of
-from lavoro_lake.pipeline import freezing
-from lavoro_lake.quality.audit import checks_of
+from lavoro_lake.orchestration.assets.check_results import declared_checks
+from lavoro_lake.orchestration.assets.freshness_policy import freshness_policy
+from lavoro_lake.orchestration.assets.labels import column_lineage, kinds_of
+from lavoro_lake.orchestration.assets.trusted import DESCRIPTION, TRUSTED
 from lavoro_lake.quality.visibility import visible_columns
 
 
@@ -29,8 +28,9 @@ def partitions_of(settings: Settings) -> dg.DailyPartitionsDefinition:
 def asset_spec(
     catalog: Catalog, table: AnyTable, partitions: dg.PartitionsDefinition
 ) -> dg.AssetSpec:
-    sql = catalog.sql(table)
+    sql = catalog.sql(table, template_only=True)
     description = table.declaration.description.replace("\n", "\n\n")
+    company = table.company
     inputs = dict.fromkeys(read.table.id for read in table.inputs)
     return dg.AssetSpec(
         key_of(table.id),
@@ -41,7 +41,7 @@ def asset_spec(
         skippable=True,
         owners=owners_of(catalog.home.settings, table),
         kinds=kinds_of(catalog, table),
-        tags={"empresa": table.company.name} if table.company else {},
+        tags={"empresa": company.name, "sistema": company.system} if company else {},
         freshness_policy=freshness_policy(catalog, table),
         metadata={
             "dagster/table_name": str(table.id.relation(catalog.home.environment)),
@@ -51,20 +51,14 @@ def asset_spec(
     )
 
 
-def check_specs(table: AnyTable, partitions: dg.PartitionsDefinition) -> list[dg.AssetCheckSpec]:
+def check_specs(
+    catalog: Catalog, table: AnyTable, partitions: dg.PartitionsDefinition
+) -> list[dg.AssetCheckSpec]:
     # Not `blocking`: that stops a whole run. The publication record holds back the one day.
     return [
         dg.AssetCheckSpec(name, asset=key_of(table.id), description=text, partitions_def=partitions)
-        for name, text in _checks(table).items()
+        for name, text in {**declared_checks(catalog, table), TRUSTED: DESCRIPTION}.items()
     ]
-
-
-def _checks(table: AnyTable) -> dict[str, str]:
-    declaration = table.declaration
-    if isinstance(declaration, Frozen):
-        return freezing.CHECKS
-    balances = declaration.balances if isinstance(declaration, DoubleEntry) else ()
-    return checks_of(table) | {balance.name: balance.description for balance in balances}
 
 
 def _schema(table: AnyTable) -> dg.TableSchema:

@@ -1,32 +1,34 @@
-"""The sensor that alerts, and `validacao_cargas`."""
+"""The sensor that sends alerts, and the job `validacao_cargas`, which checks freshness."""
 
 import hashlib
+import math
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 from pydantic import BaseModel, ValidationError
 
 from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.days import now
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.incident import Incident, Level
-from lavoro_lake.monitoring.alerts import mishaps
-from lavoro_lake.monitoring.alerts.survey import mark_of, watched_states
+from lavoro_lake.model.naming import WHOLE_LAKE_JOB
+from lavoro_lake.monitoring.alerts import run_failures
+from lavoro_lake.monitoring.alerts.detection import count_records, watched_states
 from lavoro_lake.monitoring.alerts.watch import watch
-from lavoro_lake.monitoring.freshness import Freshness, freshness
-from lavoro_lake.orchestration.automation import is_busy
-from lavoro_lake.orchestration.failures import as_failure
-from lavoro_lake.orchestration.intraday import intraday_schedules
-from lavoro_lake.orchestration.jobs import WHOLE_LAKE
-from lavoro_lake.pipeline.lake import Lake
+from lavoro_lake.orchestration.assets import markdown
+from lavoro_lake.orchestration.automation.daily_load import NO_LAKE
+from lavoro_lake.orchestration.automation.intraday import intraday_schedules
+from lavoro_lake.orchestration.jobs.failures import as_failure
+from lavoro_lake.orchestration.runtime.runs import is_busy
+from lavoro_lake.status.freshness import Freshness, freshness
 
 VALIDATION = "validacao_cargas"
-_NO_LAKE = "There is no lake yet. Start one with `lavoro init` or `lavoro demo`."
-# With nothing loaded only the clock can bring news, and it is looked at this often.
-_IDLE = timedelta(minutes=15)
-# A run fails table by table. Waiting for its end makes one message of an outage.
-_RUN_PATIENCE = timedelta(minutes=15)
-_BLIND_PATIENCE = timedelta(minutes=10)
+# While nothing is loaded, only a deadline can start an alert. Deadlines are checked this often.
+_IDLE_INTERVAL = timedelta(minutes=15)
+# A run fails one table at a time. The sensor waits for its end, so an outage gives one message.
+_LONGEST_WAIT_FOR_A_RUN = timedelta(minutes=15)
+_OUTAGE_BEFORE_ALERT = timedelta(minutes=10)  # The warehouse may be down this long unreported.
 _RUNS_SEARCHED = 20
 
 
@@ -34,8 +36,8 @@ class _Cursor(BaseModel):
     mark: str = ""
     next_look: datetime | None = None
     waiting_since: datetime | None = None
-    blind_since: datetime | None = None
-    told_blind: tuple[str, ...] = ()  # The channels that know of it.
+    blind_since: datetime | None = None  # Since when the records cannot be read.
+    told_blind: tuple[str, ...] = ()  # The channels that were told so.
 
 
 def definitions(catalog: Catalog) -> dg.Definitions:
@@ -43,6 +45,7 @@ def definitions(catalog: Catalog) -> dg.Definitions:
     job, hour = _validation_job(catalog), settings.freshness.check_time
     schedule = dg.ScheduleDefinition(
         name=f"{VALIDATION}_agendada",
+        description="Checks each morning that every silver and gold table is within its SLA.",
         job_name=VALIDATION,
         cron_schedule=f"{hour.minute} {hour.hour} * * *",
         execution_timezone=settings.timezone,
@@ -59,9 +62,9 @@ def _validation_job(catalog: Catalog) -> dg.JobDefinition:
     def validate(context: dg.OpExecutionContext) -> None:
         """Judges every silver and gold table against its SLA, and alerts."""
         if not catalog.home.exists:
-            raise dg.Failure(_NO_LAKE, allow_retries=False)
+            raise dg.Failure(NO_LAKE.skip_message, allow_retries=False)
         lake = Lake(catalog, context.resources.warehouse.open())
-        with as_failure():
+        with as_failure(context):
             watch(lake, _failed_run(lake, _last_load(context.instance, catalog)), budgets=True)
             judged = freshness(catalog, watched_states(lake, now()), now())
         stale = [each for each in judged if each.level]
@@ -81,25 +84,36 @@ def _validation_job(catalog: Catalog) -> dg.JobDefinition:
 
 
 def _table(judged: list[Freshness]) -> dg.MarkdownMetadataValue:
+    """Show each table's age now. Its state is that of the time when it was last due a check."""
     rows = [
-        f"|{each.table.id}|{each.level or 'OK'}|{each.newest_day or 'never loaded'}"
-        f"|{max(0, each.age / timedelta(hours=1)):.1f}|{each.sla.warn_hours:g}|"
+        [
+            each.table.id,
+            each.level or "OK",
+            each.newest_day or "never loaded",
+            _duration(now() - each.updated_at) if each.updated_at else "",
+            f"{each.sla.warn_hours:g} h",
+        ]
         for each in sorted(judged, key=lambda each: -each.age / each.sla.warn)
     ]
-    header = ["|Table|State|Newest day|Age (h)|SLA (h)|", "|-|-|-|-|-|"]
-    return dg.MetadataValue.md("\n".join([*header, *rows]))
+    header = ["Table", "State", "Newest day", "Age", "SLA"]
+    return dg.MetadataValue.md(markdown.table(header, rows))
+
+
+def _duration(age: timedelta) -> str:
+    minutes = math.ceil(age / timedelta(minutes=1))
+    return f"{minutes} min" if minutes < 60 else f"{minutes / 60:.1f} h"
 
 
 def _sensor(catalog: Catalog) -> dg.SensorDefinition:
     @dg.sensor(
         name="alertas",
+        description="Reports each incident once, then its escalation and its end. See ctl.alertas.",
         default_status=dg.DefaultSensorStatus.RUNNING,
         required_resource_keys={"warehouse"},
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        """Tells each incident once, then its escalation and its end. ctl.alertas has them all."""
         if not catalog.home.exists:
-            return dg.SkipReason(_NO_LAKE)
+            return NO_LAKE
         try:
             cursor = _Cursor.model_validate_json(context.cursor or "{}")
         except ValidationError:
@@ -108,12 +122,14 @@ def _sensor(catalog: Catalog) -> dg.SensorDefinition:
             outcome = _tick(Lake(catalog, context.resources.warehouse.open()), context, cursor)
         except (LakeError, OSError) as error:
             cursor.blind_since = cursor.blind_since or now()
-            if now() - cursor.blind_since >= _BLIND_PATIENCE:
-                cursor.told_blind += mishaps.tell_blind(catalog.home, error, cursor.told_blind)
+            if now() - cursor.blind_since >= _OUTAGE_BEFORE_ALERT:
+                cursor.told_blind += run_failures.notify_outage(
+                    catalog.home, error, cursor.told_blind
+                )
             outcome = f"The lake's records cannot be reached. {error}"
         else:
             cursor.blind_since = None
-            cursor.told_blind = mishaps.tell_sighted(catalog.home, cursor.told_blind)
+            cursor.told_blind = run_failures.notify_outage_over(catalog.home, cursor.told_blind)
         context.update_cursor(cursor.model_dump_json())
         return dg.SkipReason(outcome)
 
@@ -122,17 +138,17 @@ def _sensor(catalog: Catalog) -> dg.SensorDefinition:
 
 def _tick(lake: Lake, context: dg.SensorEvaluationContext, cursor: _Cursor) -> str:
     last_load = _last_load(context.instance, lake.catalog)
-    seen = (mark_of(lake), last_load and last_load.dagster_run.run_id, lake.settings)
+    seen = (count_records(lake), last_load and last_load.dagster_run.run_id, lake.settings)
     mark = hashlib.sha256(repr(seen).encode()).hexdigest()[:16]
     if mark == cursor.mark and cursor.next_look and now() < cursor.next_look:
         return "Nothing has changed since the last tick."
     cursor.waiting_since = cursor.waiting_since or now()
-    if is_busy(context.instance) and now() - cursor.waiting_since < _RUN_PATIENCE:
-        return "A run is under way. Its faults will be told together when it ends."
+    if is_busy(context.instance) and now() - cursor.waiting_since < _LONGEST_WAIT_FOR_A_RUN:
+        return "A run is under way. Its faults will be reported together when it ends."
     done = watch(lake, _failed_run(lake, last_load))
     cursor.mark, cursor.waiting_since = mark, None
     # On the quarter hour, which is when deadlines tend to fall.
-    quarter = now() + _IDLE - (now() - datetime.min.replace(tzinfo=UTC)) % _IDLE
+    quarter = now() + _IDLE_INTERVAL - (now() - datetime.min.replace(tzinfo=UTC)) % _IDLE_INTERVAL
     cursor.next_look = min(quarter, done.next_retry or quarter)
     for entry in done.changes:
         context.log.info(f"{entry.event} {entry.alert_id}: {entry.incident.symptom}")
@@ -141,7 +157,7 @@ def _tick(lake: Lake, context: dg.SensorEvaluationContext, cursor: _Cursor) -> s
 
 
 def _last_load(instance: dg.DagsterInstance, catalog: Catalog) -> dg.RunRecord | None:
-    loads = {WHOLE_LAKE, *(table.job for table in catalog.tables.values())}
+    loads = {WHOLE_LAKE_JOB, *(table.job for table in catalog.tables.values())}
     ended = dg.RunsFilter(statuses=[dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE])
     for record in instance.get_run_records(ended, _RUNS_SEARCHED, order_by="update_timestamp"):
         job = record.dagster_run.job_name
@@ -153,4 +169,4 @@ def _last_load(instance: dg.DagsterInstance, catalog: Catalog) -> dg.RunRecord |
 def _failed_run(lake: Lake, last_load: dg.RunRecord | None) -> list[Incident]:
     if last_load is None or not last_load.dagster_run.is_failure:
         return []
-    return mishaps.unrecorded_failure(lake, last_load.dagster_run.run_id)
+    return run_failures.unrecorded_failure(lake, last_load.dagster_run.run_id)

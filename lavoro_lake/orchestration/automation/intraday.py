@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 import dagster as dg
 
 from lavoro_lake.catalog.graph import Catalog
-from lavoro_lake.monitoring.freshness import intraday_periods
-from lavoro_lake.orchestration.jobs import WHOLE_LAKE
-from lavoro_lake.orchestration.specs import key_of
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.switch import read_switch
+from lavoro_lake.lake import Lake
+from lavoro_lake.lake.ingestion_switch import read_switch
+from lavoro_lake.model.naming import WHOLE_LAKE_JOB
+from lavoro_lake.orchestration.assets.specs import key_of
+from lavoro_lake.status.freshness import intraday_periods
 
 _HOUR = timedelta(hours=1)
 
@@ -24,13 +24,13 @@ def intraday_schedules(catalog: Catalog) -> list[dg.ScheduleDefinition]:
 
     @dg.schedule(
         name="carga_intradiaria",
-        job_name=WHOLE_LAKE,
+        description="Loads today for each table with a short SLA, and for what it depends on.",
+        job_name=WHOLE_LAKE_JOB,
         cron_schedule="*/30 * * * *" if shortest < _HOUR else f"0 */{shortest // _HOUR} * * *",
         execution_timezone=settings.timezone,
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
     def schedule(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Loads today for each table with a short SLA, and for what it depends on."""
         tick = context.scheduled_execution_time.astimezone(ZoneInfo(settings.timezone))
         today, clock = tick.date(), timedelta(hours=tick.hour, minutes=tick.minute)
         due = [t for t, period in periods.items() if not clock % period and t.is_active(today)]

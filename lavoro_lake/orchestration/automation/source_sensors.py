@@ -1,5 +1,6 @@
 """Sensors that watch the sources: the databases behind held days, and the drop folders."""
 
+import hashlib
 import json
 from collections.abc import Callable, Sequence
 from datetime import date
@@ -7,46 +8,56 @@ from datetime import date
 import dagster as dg
 
 from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.lake import Lake
+from lavoro_lake.lake.ingestion_switch import read_switch
 from lavoro_lake.model.days import now
 from lavoro_lake.model.errors import LakeError
-from lavoro_lake.model.sources import SourceFiles
+from lavoro_lake.model.naming import WHOLE_LAKE_JOB
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.orchestration.automation import NO_LAKE, is_busy, run_request
-from lavoro_lake.orchestration.jobs import WHOLE_LAKE
-from lavoro_lake.pipeline.arrivals import Sighting, days_started_by, sight, unreceived
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.planner import Planner, Work, as_runs
-from lavoro_lake.pipeline.reconciling import reconcile, record
-from lavoro_lake.pipeline.repairing import held_sources, repair_runs
-from lavoro_lake.pipeline.switch import read_switch
+from lavoro_lake.operations.reconcile.new_files import (
+    Sighting,
+    days_freed,
+    days_started_by,
+    sight,
+    unreceived,
+)
+from lavoro_lake.operations.reconcile.repair import held_sources, repair_runs
+from lavoro_lake.operations.reconcile.sources import reconcile, record
+from lavoro_lake.orchestration.automation.daily_load import NO_LAKE, run_request
+from lavoro_lake.orchestration.names import RECONCILE_JOB, RECONCILE_OP
+from lavoro_lake.orchestration.runtime.runs import is_busy
+from lavoro_lake.pipeline.bronze.file_loads import file_key
 from lavoro_lake.quality.privacy import scrub
 from lavoro_lake.records.attempt import State
-from lavoro_lake.sources.drop_folder import DroppedFile
+from lavoro_lake.sources.files.drop_folder import DroppedFile, dropped_files
+from lavoro_lake.status.planner import Work, as_runs
+from lavoro_lake.status.planner_reads import read_planner
 
-RECONCILIATION = "reconciliacao"
-# Dagster gives a sensor a minute, so neither waits for a slow database nor reads a large file.
+# Dagster gives a sensor one minute, so these do not wait for a slow database or read a large file.
 _QUERY_SECONDS = 15
 _BYTES_A_TICK = 4 * 2**20
-_BYTES_TO_OPEN = 2**15  # What a file costs, however small.
+_BYTES_TO_OPEN = 2**15  # Counted for each file, however small it is.
+_CAUSE_TAG = "lavoro/causa"
 
 _Tick = list[dg.RunRequest] | dg.SkipReason
 _Take = Callable[[AnyTable, Sequence[DroppedFile]], Sequence[DroppedFile]]
+_OnChange = Callable[[AnyTable, Sequence[DroppedFile]], None]
 
 
 def held_days_sensor(catalog: Catalog) -> dg.SensorDefinition:
     @dg.sensor(
         name="dias_retidos",
-        job_name=WHOLE_LAKE,
+        description="Loads a held day again when its source database has changed.",
+        job_name=WHOLE_LAKE_JOB,
         minimum_interval_seconds=60 * catalog.home.settings.reconciliation.held_minutes,
         default_status=dg.DefaultSensorStatus.RUNNING,
         required_resource_keys={"warehouse"},
     )
     def sensor(context: dg.SensorEvaluationContext) -> _Tick:
-        """Extracts a held day again when its source has changed. It publishes if it passes."""
         if not catalog.home.exists:
             return NO_LAKE
         lake = Lake(catalog, context.resources.warehouse.open())
-        planner = Planner(lake.settings, lake.states())
+        planner = read_planner(lake, days_in=[State.HELD])
         held = {table: planner.days_in(table, State.HELD) for table in catalog.tables.values()}
         if not (sources := held_sources(planner, held)):
             return dg.SkipReason("No day that comes from a database is held.")
@@ -54,7 +65,7 @@ def held_days_sensor(catalog: Catalog) -> dg.SensorDefinition:
         remarks = [text for each in outcomes for text in (each.notice, *each.faults) if text]
         for remark in dict.fromkeys(remarks):
             context.log.warning(remark)
-        # Each content is asked for once, so that not even a reload that fails can make a loop.
+        # Each state of the source starts one reload only, so a reload that fails cannot loop.
         asked = json.loads(context.cursor or "{}")
         work = {}
         for outcome in outcomes:
@@ -76,17 +87,17 @@ def held_days_sensor(catalog: Catalog) -> dg.SensorDefinition:
 def new_files_sensor(catalog: Catalog) -> dg.SensorDefinition:
     @dg.sensor(
         name="arquivos_novos",
-        job_name=WHOLE_LAKE,
+        description="Loads the days of each new or changed file, once it has stopped changing.",
+        job_name=WHOLE_LAKE_JOB,
         default_status=dg.DefaultSensorStatus.RUNNING,
         required_resource_keys={"warehouse"},
     )
     def sensor(context: dg.SensorEvaluationContext) -> _Tick:
-        """Loads the days of each new or changed file, once it has stopped changing."""
         if not catalog.home.exists:
             return NO_LAKE
         lake = Lake(catalog, context.resources.warehouse.open())
         work: dict[AnyTable, set[date]] = {}
-        requests: list[dg.RunRequest] = []
+        broken: dict[AnyTable, set[date]] = {}
         budget = _BYTES_A_TICK
 
         def take(table: AnyTable, ready: Sequence[DroppedFile]) -> Sequence[DroppedFile]:
@@ -97,13 +108,16 @@ def new_files_sensor(catalog: Catalog) -> dg.SensorDefinition:
                     chosen.append(file)
                     budget -= file.size + _BYTES_TO_OPEN
             if chosen:
-                work[table], broken = days_started_by(lake, table, chosen)
-                runs = as_runs({table: broken - work[table]})
-                requests.extend(_request(*run, "arquivo ilegivel") for run in runs)
+                work[table], broken[table] = days_started_by(lake, table, chosen)
             return chosen
 
-        _offer_settled_files(context, lake, take)
-        requests += repair_requests(lake, work, "arquivo novo") if work else []
+        def retry(table: AnyTable, files: Sequence[DroppedFile]) -> None:
+            work[table] = work.get(table, set()) | days_freed(lake, table, files)
+
+        _offer_settled_files(context, lake, take, retry)
+        runs = (run for t, days in broken.items() for run in as_runs({t: days - work[t]}))
+        requests = [_request(*run, "arquivo ilegivel") for run in runs]
+        requests += repair_requests(lake, work, "arquivo novo") if any(work.values()) else []
         return requests or dg.SkipReason("No new file is ready.")
 
     return sensor
@@ -112,12 +126,12 @@ def new_files_sensor(catalog: Catalog) -> dg.SensorDefinition:
 def large_files_sensor(catalog: Catalog) -> dg.SensorDefinition:
     @dg.sensor(
         name="arquivos_grandes",
-        job_name=RECONCILIATION,
+        description="Starts a reconciliation for a new file that is too large for a sensor.",
+        job_name=RECONCILE_JOB,
         minimum_interval_seconds=120,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Has a reconciliation find the days of a file that is too large for a sensor to read."""
         if not catalog.home.exists:
             return NO_LAKE
         lake = Lake(catalog)
@@ -132,20 +146,25 @@ def large_files_sensor(catalog: Catalog) -> dg.SensorDefinition:
         if not tables:
             return dg.SkipReason("No large file is ready.")
         days = {"first_day": str(lake.settings.start_date), "last_day": str(lake.today())}
-        scope = {"comparar": {"config": {"tables": tables, **days}}}
+        scope = {RECONCILE_OP: {"config": {"tables": tables, **days}}}
         return dg.RunRequest(run_config={"ops": scope})
 
     return sensor
 
 
 def _is_large(table: AnyTable, file: DroppedFile) -> bool:
-    """A snapshot's day is told by its name or the date, so its size does not matter."""
+    """A snapshot's day comes from its name or today's date, so it is never too large."""
     return file.size > _BYTES_A_TICK and not table.is_snapshot
 
 
-def _offer_settled_files(context: dg.SensorEvaluationContext, lake: Lake, take: _Take) -> None:
-    """Offer each folder's settled files. Those that are taken are not offered again."""
-    tables = [t for t in lake.catalog.tables.values() if isinstance(t.declaration, SourceFiles)]
+def _offer_settled_files(
+    context: dg.SensorEvaluationContext, lake: Lake, take: _Take, on_change: _OnChange | None = None
+) -> None:
+    """Pass `take` the files that have stopped changing. Those it returns are not passed again.
+
+    `on_change` gets all of a folder's files, once they have settled after any change.
+    """
+    tables = [t for t in lake.catalog.tables.values() if t.declaration.reads_files]
     if not tables:
         return
     switch, settle = read_switch(lake), lake.settings.reconciliation.settle_seconds
@@ -153,14 +172,32 @@ def _offer_settled_files(context: dg.SensorEvaluationContext, lake: Lake, take: 
     for table in (table for table in tables if not switch.notice(table)):
         before = {name: Sighting(*seen) for name, seen in cursor.get(str(table.id), {}).items()}
         try:
-            seen, ready = sight(unreceived(lake, table), before, now(), settle)
+            files = dropped_files(lake.drop_folder / table.id.name)
+            seen, ready = sight(unreceived(lake, table, files), before, now(), settle)
             cursor[str(table.id)] = seen
             # A run that is under way may be reading these very files.
             if ready and not is_busy(context.instance):
                 seen |= {f.name: seen[f.name]._replace(handled=True) for f in take(table, ready)}
+            # A file that is put back as it was is not new, and yet it may end a failure.
+            folder, listing = f"{table.id} folder", _listing(context.instance, files)
+            is_settled = all(each.since <= now().timestamp() - settle for each in seen.values())
+            is_news = is_settled and cursor.get(folder) != listing
+            if on_change and is_news and not is_busy(context.instance):
+                on_change(table, files)
+                cursor[folder] = listing
         except (LakeError, OSError) as error:
             context.log.warning(scrub(f"{table.id}: {error}"))
     context.update_cursor(json.dumps(cursor))
+
+
+def _listing(instance: dg.DagsterInstance, files: Sequence[DroppedFile]) -> str:
+    """Include the last failed run: a file may be broken, tried and put back between two ticks.
+
+    A sensor's own run does not count, or a repair that keeps failing would start again each time.
+    """
+    runs = instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.FAILURE]), limit=5)
+    failed = [run.run_id for run in runs if _CAUSE_TAG not in run.tags][:1]
+    return hashlib.sha256(" ".join([*failed, *map(file_key, files)]).encode()).hexdigest()[:16]
 
 
 def repair_requests(lake: Lake, work: Work, cause: str) -> list[dg.RunRequest]:
@@ -169,4 +206,4 @@ def repair_requests(lake: Lake, work: Work, cause: str) -> list[dg.RunRequest]:
 
 def _request(tables: Sequence[AnyTable], days: Sequence[date], cause: str) -> dg.RunRequest:
     request = run_request(tables, days)
-    return request.with_replaced_attrs(tags={**request.tags, "lavoro/causa": cause})
+    return request.with_replaced_attrs(tags={**request.tags, _CAUSE_TAG: cause})

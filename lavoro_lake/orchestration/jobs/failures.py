@@ -1,30 +1,42 @@
-"""How a fault that a user can mend ends a run."""
+"""Ends a run with a short message when the user can fix the error."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
 from sqlalchemy import exc
 
-from lavoro_lake.model.disk import NO_SPACE, is_full, with_remedy
+from lavoro_lake.model.disk import NO_SPACE, add_full_disk_hint, is_full
 from lavoro_lake.model.errors import LakeError
 
 
+class FailedDaysError(LakeError):
+    """Some days were not published. A partition's `View logs` leads to these links."""
+
+    def __init__(self, message: str, links: Mapping[str, str]) -> None:
+        super().__init__(message)
+        self.links = {label: dg.MetadataValue.url(url) for label, url in links.items()}
+
+
 @contextmanager
-def as_failure(*others: type[Exception]) -> Iterator[None]:
-    """Fail the step with the fault's message alone, and do not retry it."""
+def as_failure(
+    context: dg.AssetExecutionContext | dg.OpExecutionContext, *others: type[Exception]
+) -> Iterator[None]:
+    """Fail the step with the error's message alone, and do not retry it."""
     faults: tuple[type[Exception], ...] = (LakeError, *others)
     try:
         yield
     except faults as error:
-        raise dg.Failure(with_remedy(str(error)), allow_retries=False) from None
+        message = add_full_disk_hint(str(error))
+        context.log.error(message)  # The failure's own event is cut short in the run's log.
+        raise dg.Failure(message, getattr(error, "links", None), allow_retries=False) from None
 
 
 @contextmanager
-def storage_faults(folder: Path) -> Iterator[None]:
-    """Explain a fault of the database in which Dagster keeps its runs."""
+def explain_storage_errors(folder: Path) -> Iterator[None]:
+    """Turn an error of Dagster's run storage into a message that says what to do."""
     try:
         yield
     except (exc.OperationalError, sqlite3.OperationalError) as error:

@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 import dagster as dg
 
 from lavoro_lake.catalog.graph import Catalog
-from lavoro_lake.catalog.home import open_home
-from lavoro_lake.monitoring.footprint import footprint
-from lavoro_lake.monitoring.retention import retain
-from lavoro_lake.orchestration.failures import as_failure
-from lavoro_lake.pipeline.lake import Lake
+from lavoro_lake.operations.retention.command import retain
+from lavoro_lake.operations.retention.storage_share import footprint
+from lavoro_lake.orchestration.jobs.failures import as_failure
+from lavoro_lake.orchestration.names import HEALTH_PAGE_PATH
+from lavoro_lake.orchestration.resources.warehouse import open_run
+from lavoro_lake.status.compaction import compact
 
 PAGE = "pagina_de_saude"
 # With the default load time that is 08:00, when the engineer on duty first looks.
@@ -20,12 +21,7 @@ _RETENTION_AFTER_LOAD = timedelta(hours=21)
 def definitions(catalog: Catalog) -> dg.Definitions:
     home = catalog.home
 
-    def opened(context: dg.OpExecutionContext | dg.AssetExecutionContext) -> Lake:
-        if not home.exists:
-            open_home(home.path)  # Raises, saying how to start one.
-        return Lake(catalog, context.resources.warehouse.open())
-
-    # It has no deps: it matters most on the days when the tables did not load.
+    # The page has no deps, because it matters most on the days when the tables did not load.
     @dg.asset(
         name=PAGE, group_name="monitoramento", kinds={"html"}, required_resource_keys={"warehouse"}
     )
@@ -34,14 +30,15 @@ def definitions(catalog: Catalog) -> dg.Definitions:
         # Imported here: the charting library takes a second to load.
         from lavoro_lake.monitoring.health.page import write_page
 
-        file = home.path / "relatorios" / f"saude_{home.environment}.html"
-        with as_failure(OSError):
-            facts = write_page(opened(context), file)
+        file = home.health_page
+        with as_failure(context, OSError):
+            facts = write_page(open_run(context, catalog).lake, file)
         return dg.MaterializeResult(
             metadata={
+                "page": dg.MetadataValue.url(HEALTH_PAGE_PATH),
                 "path": dg.MetadataValue.path(file),
                 "day": facts.day.isoformat(),
-                "can be trusted": facts.verdict.answer.value,
+                "can be trusted": facts.summary.answer.value,
                 "things to do": len(facts.causes),
                 "telemetry percent": round(facts.footprint.percent, 2),
             }
@@ -49,14 +46,15 @@ def definitions(catalog: Catalog) -> dg.Definitions:
 
     @dg.op(name="resumir_tentativas_antigas", required_resource_keys={"warehouse"})
     def sum_up(context: dg.OpExecutionContext) -> None:
-        with as_failure(OSError):
-            lake = opened(context)
+        with as_failure(context, OSError):
+            lake = open_run(context, catalog).lake
             retired, room = retain(lake), footprint(lake)
+            compact(lake)
         context.add_output_metadata(vars(retired) | {"telemetry percent": round(room.percent, 2)})
         if room.is_over:
             context.log.warning(
                 f"Telemetry takes {room.percent:.1f}% of the lake's storage, over the ceiling of "
-                f"{room.ceiling_percent:g}%. See docs/indicators.md."
+                f"{room.ceiling_percent:g}%. See docs/monitoring.md."
             )
 
     @dg.job(name="retencao")
@@ -64,10 +62,11 @@ def definitions(catalog: Catalog) -> dg.Definitions:
         """Sums up old attempts by hour or day. The indicators and the ledger do not change."""
         sum_up()
 
-    def daily(name: str, job: str, after_load: timedelta) -> dg.ScheduleDefinition:
+    def daily(name: str, job: str, after_load: timedelta, text: str) -> dg.ScheduleDefinition:
         at = datetime.combine(home.settings.start_date, home.settings.load_time) + after_load
         return dg.ScheduleDefinition(
             name=name,
+            description=text,
             job_name=job,
             cron_schedule=f"{at.minute} {at.hour} * * *",
             execution_timezone=home.settings.timezone,
@@ -75,12 +74,24 @@ def definitions(catalog: Catalog) -> dg.Definitions:
             should_execute=lambda _: home.exists,
         )
 
-    report = dg.define_asset_job("relatorio_de_saude", [page])
+    report = dg.define_asset_job(
+        "relatorio_de_saude", [page], description="Writes the health page. Its run links to it."
+    )
     return dg.Definitions(
         assets=[page],
         jobs=[report, retention],
         schedules=[
-            daily("relatorio_de_saude_agendado", report.name, _PAGE_AFTER_LOAD),
-            daily("retencao_agendada", retention.name, _RETENTION_AFTER_LOAD),
+            daily(
+                "relatorio_de_saude_agendado",
+                report.name,
+                _PAGE_AFTER_LOAD,
+                "Writes the health page, two hours after the daily load starts.",
+            ),
+            daily(
+                "retencao_agendada",
+                retention.name,
+                _RETENTION_AFTER_LOAD,
+                "Sums up old attempts each night, to keep the records small.",
+            ),
         ],
     )

@@ -7,10 +7,10 @@ import dagster as dg
 from pydantic import Field
 
 from lavoro_lake.catalog.graph import Catalog
-from lavoro_lake.orchestration.assets import report
-from lavoro_lake.orchestration.failures import as_failure
-from lavoro_lake.pipeline.closing import close_month, days_of, frozen_tables
-from lavoro_lake.pipeline.lake import Lake, Run
+from lavoro_lake.operations.month_close.command import close_month, days_of, frozen_tables
+from lavoro_lake.orchestration.assets.report import Listener, report
+from lavoro_lake.orchestration.jobs.failures import as_failure
+from lavoro_lake.orchestration.resources.warehouse import open_run
 from lavoro_lake.pipeline.runner import run_tables
 
 CLOSE_JOB = "fechamento_mensal"
@@ -24,14 +24,18 @@ class CloseConfig(dg.Config):
 def close_job(catalog: Catalog) -> dg.JobDefinition:
     @dg.op(name="close", required_resource_keys={"warehouse"}, out={})
     def close(context: dg.OpExecutionContext, config: CloseConfig) -> Iterator[Any]:
-        run = Run(Lake(catalog, context.resources.warehouse.open()), context.run.run_id)
-        with as_failure():
+        with as_failure(context):
+            run = open_run(context, catalog)
             for line in close_month(run, config.month, config.company):
                 context.log.info(line)
             days = days_of(run.lake, config.month)
-            yield from report(context, run, run_tables(run, frozen_tables(catalog), days), None)
+            commits = run_tables(run, frozen_tables(catalog), days)
+            yield from report(context, run, commits, Listener())
 
-    @dg.job(name=CLOSE_JOB, description="Freezes a month into fato_faturamento_historico.")
+    @dg.job(
+        name=CLOSE_JOB,
+        description="Freezes a month into fato_faturamento_historico. It cannot be undone.",
+    )
     def job() -> None:
         close()
 

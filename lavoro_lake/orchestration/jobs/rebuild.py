@@ -8,10 +8,10 @@ import dagster as dg
 from pydantic import Field
 
 from lavoro_lake.catalog.graph import Catalog
-from lavoro_lake.orchestration.assets import Listener, report
-from lavoro_lake.orchestration.failures import as_failure
-from lavoro_lake.pipeline.lake import Lake, Run
-from lavoro_lake.pipeline.rebuilding import rebuild
+from lavoro_lake.operations.rebuild.command import rebuild
+from lavoro_lake.orchestration.assets.report import Listener, report
+from lavoro_lake.orchestration.jobs.failures import as_failure
+from lavoro_lake.orchestration.resources.warehouse import open_run
 from lavoro_lake.pipeline.summary import summarise
 from lavoro_lake.records.attempt import Attempt
 
@@ -28,13 +28,14 @@ class RebuildConfig(dg.Config):
     )
 
 
-def definitions(catalog: Catalog, listener: Listener | None = None) -> dg.Definitions:
+def definitions(catalog: Catalog, listener: Listener) -> dg.Definitions:
     @dg.op(name=REBUILD_OP, required_resource_keys={"warehouse"}, out={})
     def restore(context: dg.OpExecutionContext, config: RebuildConfig) -> Iterator[Any]:
-        run = Run(Lake(catalog, context.resources.warehouse.open()), context.run.run_id)
-        with as_failure(OSError):
+        with as_failure(context, OSError):
+            run = open_run(context, catalog)
             commits = rebuild(run, accept_changes=config.accept_changes)
-            yield from report(context, run, filter(None, map(_published, commits)), listener)
+            published = (_published(catalog, attempts) for attempts in commits)
+            yield from report(context, run, filter(None, published), listener)
 
     @dg.job(name=REBUILD_JOB)
     def job() -> None:
@@ -44,8 +45,8 @@ def definitions(catalog: Catalog, listener: Listener | None = None) -> dg.Defini
     return dg.Definitions(jobs=[job])
 
 
-def _published(attempts: list[Attempt]) -> list[Attempt]:
-    """Only mention the other days: to find a day held as it was is no failure of this run."""
-    for line in summarise(attempt for attempt in attempts if not attempt.state.is_good):
+def _published(catalog: Catalog, attempts: list[Attempt]) -> list[Attempt]:
+    """Return the published days and log the others. A day that is held again is not a failure."""
+    for line in summarise(catalog, (attempt for attempt in attempts if not attempt.state.is_good)):
         log.warning(str(line))
     return [attempt for attempt in attempts if attempt.state.is_good]

@@ -1,43 +1,50 @@
-"""The scheduled reconciliation: a job that compares, and a sensor that reloads what it found.
+"""The scheduled reconciliation: a job that compares, and a sensor that reloads what differs.
 
-They are apart so that each repair is an ordinary run of the lake's assets, on its own partitions.
+They are separate so that each repair is an ordinary run of the lake's assets, on its own
+partitions.
 """
 
 import json
 from collections.abc import Iterator
 from datetime import date, timedelta
+from typing import Any
 
 import dagster as dg
 
 from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.lake import Lake
+from lavoro_lake.lake.ingestion_switch import read_switch
 from lavoro_lake.model.days import ONE_DAY, describe, now, span
 from lavoro_lake.model.errors import UsageError
+from lavoro_lake.model.naming import WHOLE_LAKE_JOB
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.orchestration.automation import NO_LAKE
-from lavoro_lake.orchestration.failures import as_failure
-from lavoro_lake.orchestration.jobs import WHOLE_LAKE
-from lavoro_lake.orchestration.source_sensors import (
-    RECONCILIATION,
+from lavoro_lake.operations.reconcile.command import describe_difference
+from lavoro_lake.operations.reconcile.repair import scheduled_days
+from lavoro_lake.operations.reconcile.source_check import Outcome
+from lavoro_lake.operations.reconcile.sources import is_reconciled, reconcile, record
+from lavoro_lake.orchestration.assets.markdown import differences_table
+from lavoro_lake.orchestration.assets.report import Listener, report
+from lavoro_lake.orchestration.assets.specs import key_of
+from lavoro_lake.orchestration.automation.daily_load import NO_LAKE
+from lavoro_lake.orchestration.automation.source_sensors import (
     held_days_sensor,
     large_files_sensor,
     new_files_sensor,
     repair_requests,
 )
-from lavoro_lake.orchestration.specs import key_of
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.planner import Planner, Work
-from lavoro_lake.pipeline.reconciling import is_reconciled, reconcile, record
-from lavoro_lake.pipeline.repairing import scheduled_days
-from lavoro_lake.pipeline.source_check import Outcome
-from lavoro_lake.pipeline.switch import read_switch
-from lavoro_lake.records.differences import read_checks
+from lavoro_lake.orchestration.jobs.failures import as_failure
+from lavoro_lake.orchestration.names import RECONCILE_JOB, RECONCILE_OP
+from lavoro_lake.orchestration.resources.warehouse import open_run
+from lavoro_lake.records.ctl.differences import read_checks
+from lavoro_lake.status.planner import Planner, Work
 
 # A comparison older than this has been superseded by the next night's.
 _REPAIR_WITHIN = timedelta(days=2)
-_LONGEST_WAIT = 3600  # In seconds, for a reconciliation that may have been killed.
+_MOST_LOGGED = 20  # Differences of one table.
+_LONGEST_WAIT = 3600  # Seconds to wait for a running reconciliation, which may have been killed.
 
 
-class Scope(dg.Config):
+class ReconcileConfig(dg.Config):
     """What to compare. Left empty, it is what the schedule would compare today."""
 
     tables: list[str] = []
@@ -55,33 +62,38 @@ def definitions(catalog: Catalog) -> dg.Definitions:
 
 
 def _job(catalog: Catalog) -> dg.JobDefinition:
-    @dg.op(out={}, required_resource_keys={"warehouse"})
-    def comparar(context: dg.OpExecutionContext, config: Scope) -> Iterator[dg.AssetObservation]:
+    @dg.op(name=RECONCILE_OP, out={}, required_resource_keys={"warehouse"})
+    def compare(context: dg.OpExecutionContext, config: ReconcileConfig) -> Iterator[Any]:
         """Compares each dated bronze table with its source, and records what differs."""
-        lake = Lake(catalog, context.resources.warehouse.open())
-        with as_failure():
-            outcomes = reconcile(lake, _work(lake, config))
-            record(lake, outcomes, scheduled=True)
-        for notice in dict.fromkeys(outcome.notice for outcome in outcomes if outcome.notice):
-            context.log.warning(notice)
-        for outcome in outcomes:
-            if days := describe({difference.day for difference in outcome.differences}):
-                context.log.warning("%s differs from its source on %s.", outcome.table.id, days)
-            if not outcome.notice and not outcome.faults:
-                yield _observation(outcome)
-        # Raised last, so that what the other companies gave is on record and gets repaired.
-        if faults := dict.fromkeys(fault for outcome in outcomes for fault in outcome.faults):
-            raise dg.Failure("\n".join(faults), allow_retries=False)
+        with as_failure(context):
+            run = open_run(context, catalog)
+            outcomes = reconcile(run.lake, _work(run.lake, config))
+            record(run.lake, outcomes, scheduled=True)
+            for notice in dict.fromkeys(outcome.notice for outcome in outcomes if outcome.notice):
+                context.log.warning(notice)
+            for outcome in outcomes:
+                for difference in outcome.differences[:_MOST_LOGGED]:
+                    context.log.warning(describe_difference(outcome.table, difference))
+                if not outcome.notice and not outcome.faults:
+                    yield _observation(catalog, outcome)
+            # They fail the run last, so that the other companies' differences get repaired.
+            run.faults += dict.fromkeys(fault for outcome in outcomes for fault in outcome.faults)
+            yield from report(context, run, (), Listener())
+        if days := {difference.day for each in outcomes for difference in each.differences}:
+            context.log.warning(
+                f"The lake differs from its sources on {describe(days)}; the warnings above give "
+                "branches and amounts. The sensor reparar_diferencas will reload them."
+            )
 
-    @dg.job(name=RECONCILIATION)
+    @dg.job(name=RECONCILE_JOB)
     def job() -> None:
         """Finds late, edited and deleted rows. `reparar_diferencas` then reloads their days."""
-        comparar()
+        compare()
 
     return job
 
 
-def _work(lake: Lake, scope: Scope) -> Work:
+def _work(lake: Lake, scope: ReconcileConfig) -> Work:
     catalog, today = lake.catalog, lake.today()
     named = [table for name in scope.tables for table in catalog.named(name)]
     tables = catalog.with_upstream(named) if named else list(catalog.tables.values())
@@ -98,10 +110,10 @@ def _work(lake: Lake, scope: Scope) -> Work:
     return {table: set(days) for table in tables if is_reconciled(table)}
 
 
-def _observation(outcome: Outcome) -> dg.AssetObservation:
+def _observation(catalog: Catalog, outcome: Outcome) -> dg.AssetObservation:
     found = outcome.differences
     days = describe({difference.day for difference in found})
-    facts: dict[str, str | int] = {
+    facts: dict[str, Any] = {
         "days compared": describe(outcome.days),
         "days that differ": days or "none",
         "days to reload": describe(outcome.reload) or "none",
@@ -110,6 +122,8 @@ def _observation(outcome: Outcome) -> dg.AssetObservation:
         "amount missing": f"{sum(each.source.amount - each.lake.amount for each in found):.2f}",
         "rows changed": sum(each.changed.rows for each in found),
     }
+    if found:
+        facts["differences"] = dg.MetadataValue.md(differences_table(catalog, found))
     return dg.AssetObservation(key_of(outcome.table.id), "Reconciled.", facts)
 
 
@@ -119,13 +133,13 @@ def _schedule(catalog: Catalog) -> dg.ScheduleDefinition:
 
     @dg.schedule(
         name="reconciliacao_agendada",
-        job_name=RECONCILIATION,
+        description="Compares recent days with their sources each night, and older ones weekly.",
+        job_name=RECONCILE_JOB,
         cron_schedule=f"{at.minute} {at.hour} * * *",
         execution_timezone=settings.timezone,
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
     def schedule() -> dg.RunRequest | dg.SkipReason:
-        """Compares the latest days with their sources each night, and a longer span each week."""
         if not catalog.home.exists:
             return NO_LAKE
         off = read_switch(Lake(catalog)).off
@@ -139,17 +153,17 @@ def _schedule(catalog: Catalog) -> dg.ScheduleDefinition:
 def _repair_sensor(catalog: Catalog) -> dg.SensorDefinition:
     @dg.sensor(
         name="reparar_diferencas",
-        job_name=WHOLE_LAKE,
+        description="Reloads, through to gold, the days that a reconciliation found to differ.",
+        job_name=WHOLE_LAKE_JOB,
         minimum_interval_seconds=60,
         default_status=dg.DefaultSensorStatus.RUNNING,
         required_resource_keys={"warehouse"},
     )
     def sensor(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        """Reloads, through to gold, just the days that a reconciliation found to differ."""
         if not catalog.home.exists:
             return NO_LAKE
-        # It records a table at a time, and a day's tables should be reloaded together.
-        running = dg.RunsFilter(job_name=RECONCILIATION, statuses=[dg.DagsterRunStatus.STARTED])
+        # The job records one table at a time. Wait for it, to reload a day's tables together.
+        running = dg.RunsFilter(job_name=RECONCILE_JOB, statuses=[dg.DagsterRunStatus.STARTED])
         lake = Lake(catalog, context.resources.warehouse.open())
         with lake.warehouse.reader() as session:
             checks = read_checks(lake.control, session, now() - _REPAIR_WITHIN)

@@ -10,13 +10,11 @@ from pydantic import Field
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.model.days import span
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.orchestration.assets import Listener, report
-from lavoro_lake.orchestration.failures import as_failure
-from lavoro_lake.pipeline.lake import Lake, Run
-from lavoro_lake.pipeline.releasing import apply_releases, plan_releases
-
-RELEASE_JOB = "liberar_dia"
-RELEASE_OP = "liberar"
+from lavoro_lake.operations.release.command import apply_releases, describe_releases, plan_releases
+from lavoro_lake.orchestration.assets.report import Listener, report
+from lavoro_lake.orchestration.jobs.failures import as_failure
+from lavoro_lake.orchestration.names import RELEASE_JOB, RELEASE_OP
+from lavoro_lake.orchestration.resources.warehouse import open_run
 
 
 class ReleaseConfig(dg.Config):
@@ -28,11 +26,11 @@ class ReleaseConfig(dg.Config):
     new_normal: bool = Field(default=False, description="Judge later days by this level.")
 
 
-def definitions(catalog: Catalog, listener: Listener | None = None) -> dg.Definitions:
+def definitions(catalog: Catalog, listener: Listener) -> dg.Definitions:
     @dg.op(name=RELEASE_OP, required_resource_keys={"warehouse"}, out={})
     def release(context: dg.OpExecutionContext, config: ReleaseConfig) -> Iterator[Any]:
-        run = Run(Lake(catalog, context.resources.warehouse.open()), context.run.run_id)
-        with as_failure():
+        with as_failure(context):
+            run = open_run(context, catalog)
             releases = plan_releases(
                 run.lake,
                 config.table,
@@ -41,6 +39,8 @@ def definitions(catalog: Catalog, listener: Listener | None = None) -> dg.Defini
                 reason=config.reason,
                 new_normal=config.new_normal,
             )
+            for line in describe_releases(releases):
+                context.log.info(line)
             yield from report(context, run, apply_releases(run, releases), listener)
 
     @dg.job(name=RELEASE_JOB)

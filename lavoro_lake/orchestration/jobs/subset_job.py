@@ -1,8 +1,8 @@
-"""A job over some of the lake's tables, whose cost to define does not grow with the lake.
+"""A job over some of the lake's tables, which is quick to define however large the lake is.
 
-Dagster cuts each job out of the one asset that holds every table, and goes through all of them to
-do so: half a minute for thirty companies. A narrow job has an op of its own instead, which runs
-the same function. This is the only module that depends on how Dagster resolves a job.
+Dagster cuts each job out of the one asset that holds every table, and visits every table to do so.
+That takes half a minute for thirty companies. A subset job has its own op instead, which runs the
+same function. This is the only module that depends on how Dagster resolves a job.
 """
 
 from typing import Any
@@ -12,7 +12,7 @@ from dagster._core.definitions.assets.graph.asset_graph import AssetGraph
 from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 
 
-class NarrowJob(UnresolvedAssetJobDefinition):
+class SubsetJob(UnresolvedAssetJobDefinition):
     def resolve(self, asset_graph: AssetGraph, *given: Any, **named: Any) -> dg.JobDefinition:
         keys = sorted(self.selection.resolve(asset_graph))
         whole = asset_graph.get(keys[0]).assets_def

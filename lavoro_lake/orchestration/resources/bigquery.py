@@ -27,10 +27,10 @@ class BigQueryWarehouseResource(BigQueryResource):
 
     @contextmanager
     def get_client(self) -> Iterator[bigquery.Client]:
-        """Give the warehouse's own client, which honours `endpoint`."""
+        """Return the warehouse's own client, which honours `endpoint`."""
         yield self.open().connection.client
 
     def get_object_to_set_on_execution_context(self) -> Any:
-        # The base class gives a client, and would look for credentials before the run could
-        # explain their absence.
+        # The base class returns a client. It would look for credentials before the run could
+        # explain that they are missing.
         return self

@@ -3,10 +3,13 @@
 from pathlib import Path
 from typing import Protocol
 
+import dagster as dg
 from dagster_duckdb import DuckDBResource
 
-from lavoro_lake.catalog.home import Home
-from lavoro_lake.pipeline.warehouses import duckdb_path
+from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.catalog.home import Home, open_home
+from lavoro_lake.catalog.warehouses import duckdb_path
+from lavoro_lake.lake import Lake, Run
 from lavoro_lake.warehouse import duckdb_file
 from lavoro_lake.warehouse.duckdb import DuckDBWarehouse
 from lavoro_lake.warehouse.interface import Warehouse
@@ -28,7 +31,7 @@ class DuckDBWarehouseResource(DuckDBResource):
 def warehouse_resource(home: Home) -> WarehouseResource:
     if home.warehouse_kind == "bigquery":
         # Imported here: dagster-gcp takes two seconds to load.
-        from lavoro_lake.orchestration.bigquery_resource import BigQueryWarehouseResource
+        from lavoro_lake.orchestration.resources.bigquery import BigQueryWarehouseResource
 
         settings = home.target.bigquery.model_dump()
         return BigQueryWarehouseResource(environment=home.environment, **settings)
@@ -37,3 +40,9 @@ def warehouse_resource(home: Home) -> WarehouseResource:
         connection_config=dict(duckdb_file.CONFIG),
         lock_timeout=home.target.lock_timeout,
     )
+
+
+def open_run(context: dg.AssetExecutionContext | dg.OpExecutionContext, catalog: Catalog) -> Run:
+    if not catalog.home.exists:
+        open_home(catalog.home.path)  # Raises an error that says how to start a lake.
+    return Run(Lake(catalog, context.resources.warehouse.open()), context.run.run_id)

@@ -1,5 +1,7 @@
-"""Dagster's own state, which lives in the lake's folder or in PostgreSQL."""
+"""Sets up Dagster's own storage, in the lake's folder or in PostgreSQL."""
 
+import glob
+import logging
 import os
 import shutil
 import sqlite3
@@ -16,9 +18,12 @@ from filelock import FileLock
 from pydantic import SecretStr
 
 from lavoro_lake.catalog.home import Home
+from lavoro_lake.lake.shared_storage import shared_database
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.pipeline.sharing import shared_database
-from lavoro_lake.sources.shared_database import MISSING_EXTRA, SharedDatabase
+from lavoro_lake.orchestration.names import LOCATION
+from lavoro_lake.storage.shared_database import MISSING_EXTRA, SharedDatabase
+
+log = logging.getLogger(__name__)
 
 _HEADER = "# Rewritten at each start. Put changes in dagster.yaml, beside lake.yaml.\n"
 # The url holds a password, so the generated file has only the name of this variable.
@@ -31,10 +36,17 @@ def prepare_instance(home: Home) -> Path:
     folder = home.path / "dagster" / home.environment
     folder.mkdir(parents=True, exist_ok=True)
     overrides = _overrides(home)
-    settings = _defaults() | _storage(home, overrides) | overrides
+    settings = _defaults(folder) | _storage(home, overrides) | overrides
     _write(folder / "dagster.yaml", _HEADER + yaml.safe_dump(settings))
-    location = {"module_name": "lavoro_lake.definitions", "location_name": "lavoro_lake"}
+    location = {"module_name": "lavoro_lake.definitions", "location_name": LOCATION}
     _write(folder / "workspace.yaml", yaml.safe_dump({"load_from": [{"python_module": location}]}))
+    if not glob.glob(str(folder / "dagster.yaml")):  # noqa: PTH207
+        log.warning(
+            "Dagster reads the brackets in %s as a pattern, and so runs without the lake's "
+            "settings. Move the lake to a folder with no brackets.",
+            home.path,
+        )
+    os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"  # Also where its settings are not read.
     os.environ.update(
         DAGSTER_HOME=str(folder), LAVORO_HOME=str(home.path), LAVORO_ENV=home.environment
     )
@@ -42,16 +54,16 @@ def prepare_instance(home: Home) -> Path:
 
 
 def storage_database() -> SharedDatabase | None:
-    """Give the PostgreSQL that this process, or the one that started it, was pointed at."""
+    """Return the PostgreSQL storage that this process or its parent was set up with, if any."""
     url = os.environ.get(_URL_VARIABLE)
     return SharedDatabase(SecretStr(url)) if url else None
 
 
 @contextmanager
 def creating_storage(folder: Path) -> Iterator[None]:
-    """Take turns at opening the SQLite storage, and start afresh after a first start that died.
+    """Let one process at a time open the SQLite storage, and redo a creation that was killed.
 
-    Dagster creates its tables one by one, and never again once the file is there.
+    Dagster creates its tables one by one, and never again once the file exists.
     """
     unfinished = folder / "creating"
     with FileLock(folder / "starting.lock"):
@@ -73,14 +85,17 @@ def creating_storage(folder: Path) -> Iterator[None]:
 
 
 def _skip_the_sync_on_each_table(connection: Any, _: Any) -> None:
-    """Syncing is nearly all the time that creation takes, and the tables are still empty."""
+    """Turn off syncing. It takes nearly all of the creation time, and the tables are empty."""
     if isinstance(connection, sqlite3.Connection):
         connection.execute("PRAGMA synchronous = OFF")
 
 
-def _defaults() -> dict[str, Any]:
+def _defaults(folder: Path) -> dict[str, Any]:
     return {
         "instance_class": {"module": "lavoro_lake.orchestration.liveness", "class": "LakeInstance"},
+        "run_launcher": _plugin(
+            "lavoro_lake.orchestration.runtime.lake_instance.LakeRunLauncher", {}
+        ),
         # For a queued run whose process dies before it starts, and so never takes its lock.
         "run_monitoring": {
             "enabled": True,
@@ -90,11 +105,10 @@ def _defaults() -> dict[str, Any]:
         },
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},
-        # A run logs through events, so capturing its output would start processes for nothing.
-        "compute_logs": {
-            "module": "dagster._core.storage.noop_compute_log_manager",
-            "class": "NoOpComputeLogManager",
-        },
+        "compute_logs": _plugin(
+            "lavoro_lake.orchestration.runtime.log_files.TickLogFiles",
+            {"base_dir": str(folder / "logs")},
+        ),
         "python_logs": {"managed_python_loggers": ["lavoro_lake"], "python_log_level": "INFO"},
         "concurrency": {"runs": {"max_concurrent_runs": 2}},
     }
@@ -105,9 +119,9 @@ def _storage(home: Home, overrides: dict[str, Any]) -> dict[str, Any]:
     if shared is None:
         os.environ.pop(_URL_VARIABLE, None)
         config = {"base_dir": {"env": "DAGSTER_HOME"}}
-        log = _plugin("lavoro_lake.orchestration.event_log.PooledSqliteEventLog", config)
+        events = _plugin("lavoro_lake.orchestration.event_log.PooledSqliteEventLog", config)
         # Dagster refuses `storage` beside any of the three that it stands for.
-        return {} if "storage" in overrides else {"event_log_storage": log}
+        return {} if "storage" in overrides else {"event_log_storage": events}
     if chosen := sorted(_STORAGES.intersection(overrides)):
         raise UsageError(
             f"dagster.yaml sets {chosen[0]}, and lake.yaml sets dagster_postgres_url. Remove one."

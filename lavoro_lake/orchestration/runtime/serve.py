@@ -1,4 +1,4 @@
-"""The UI and the daemon, on loopback."""
+"""Starts Dagster's UI and daemon. The UI listens on loopback only."""
 
 import os
 import signal
@@ -10,7 +10,7 @@ import webbrowser
 
 from lavoro_lake.catalog.home import Home
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.orchestration.instance import prepare_instance
+from lavoro_lake.orchestration.runtime.instance import prepare_instance
 
 HOST = "127.0.0.1"
 
@@ -28,14 +28,14 @@ def serve_daemon(home: Home) -> int:
     return _run(home, ["dagster._daemon", "run"], None)
 
 
-def require_free(port: int) -> None:
+def require_free_port(port: int) -> None:
     if _is_listening(port):
         raise UsageError(f"Port {port} is in use. Stop what is on it, or choose with --port.")
 
 
 def _run(home: Home, program: list[str], port: int | None, *, browse: bool = False) -> int:
     if port:
-        require_free(port)
+        require_free_port(port)
     # A background job inherits an ignored SIGINT, and Dagster would then ignore SIGTERM as well.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     folder = prepare_instance(home)

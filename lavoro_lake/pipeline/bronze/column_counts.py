@@ -7,16 +7,16 @@ import pyarrow.compute as pc
 
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.anomalies import WHOLE_ROW, unreadable_cell
-from lavoro_lake.model.sources import Source, SourceFiles
-from lavoro_lake.quality.rules import dispensable
+from lavoro_lake.model.sources import Source
+from lavoro_lake.quality.rows.rules import ignorable_columns
 from lavoro_lake.records.drift import SentColumn
-from lavoro_lake.sources.extraction import Extraction
-from lavoro_lake.sources.files.numbers import shortened
-from lavoro_lake.sources.readings import as_text, unreadable
+from lavoro_lake.sources.database.extraction import Extraction
+from lavoro_lake.sources.files.numbers import has_lost_digits
+from lavoro_lake.sources.typed_values import as_text, unreadable
 from lavoro_lake.warehouse.arrow_types import type_of_arrow
 
 
-class Census:
+class ColumnCounts:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._types = source.types
@@ -26,7 +26,7 @@ class Census:
         self._unreadable: Counter[str] = Counter()
 
     def add(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        """Count a batch, and give it back with each row's gravest anomaly."""
+        """Count a batch, and return it with each row's most serious anomaly."""
         self._sent = {field.name: field.type for field in batch.schema if is_sent(field.name)}
         flawed = batch[audit.ANOMALY].null_count < len(batch)
         records = batch.filter(pc.invert(is_not_a_record(batch))) if flawed else batch
@@ -57,15 +57,15 @@ class Census:
         }
 
     def _failed(self, batch: pa.RecordBatch, name: str) -> pa.Array:
-        if (reading := audit.reading_of(name)) in batch.schema.names:
+        if (reading := audit.typed_column_of(name)) in batch.schema.names:
             return unreadable(batch[name], batch[reading])
-        if isinstance(self._source, SourceFiles) and self._types[name] == "STRING":
-            return shortened(batch[name])
+        if self._source.reads_files and self._types[name] == "STRING":
+            return has_lost_digits(batch[name])
         return pa.repeat(False, len(batch))
 
     def _required_first(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        """A row names one anomaly, and a harmless one must not cover one that rejects it."""
-        optional = dispensable(self._source)
+        """A row names one anomaly, and a harmless one must not hide one that rejects it."""
+        optional = ignorable_columns(self._source)
         harmless = pa.array([unreadable_cell(name) for name in optional], pa.string())
         anomaly, value = batch[audit.ANOMALY], batch[audit.ANOMALY_VALUE]
         for name in self._types:
@@ -79,7 +79,7 @@ class Census:
 
 
 def is_sent(column: str) -> bool:
-    return column not in audit.BRONZE and not column.startswith(audit.READING_PREFIX)
+    return column not in audit.BRONZE and not column.startswith(audit.TYPED_PREFIX)
 
 
 def is_not_a_record(batch: pa.RecordBatch) -> pa.Array:

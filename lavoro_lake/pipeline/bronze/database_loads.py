@@ -8,19 +8,19 @@ from pathlib import Path
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
+from lavoro_lake.lake import Lake, Run
 from lavoro_lake.model.days import day_of, describe, now, span, stretches
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.sources import Source
 from lavoro_lake.model.table import Table
-from lavoro_lake.pipeline.bronze_writer import write_load
-from lavoro_lake.pipeline.intake import Intake, fault_of, is_stopped
-from lavoro_lake.pipeline.lake import Lake, Run
-from lavoro_lake.pipeline.opening import misplaced, opening_day
-from lavoro_lake.pipeline.snapshots import due_snapshots
+from lavoro_lake.pipeline.bronze.load_result import LoadResult, explain_error, is_stopped
+from lavoro_lake.pipeline.bronze.opening_day import misplaced_openings, opening_day
+from lavoro_lake.pipeline.bronze.snapshots import due_snapshots
+from lavoro_lake.pipeline.bronze.writer import write_load
 from lavoro_lake.quality.privacy import scrub
-from lavoro_lake.records.manifest import Batch, Load, new_id
-from lavoro_lake.sources.connection import TransientError, UnreachableError
-from lavoro_lake.sources.extraction import extract
+from lavoro_lake.records.files.manifest import Batch, Load, new_id
+from lavoro_lake.sources.database.connection import TransientError, UnreachableError
+from lavoro_lake.sources.database.extraction import extract
 
 log = logging.getLogger(__name__)
 
@@ -28,44 +28,44 @@ log = logging.getLogger(__name__)
 RESUME_WITHIN = timedelta(hours=24)
 
 
-def extract_days(run: Run, table: Table[Source], days: Sequence[date]) -> Iterator[Intake]:
+def extract_days(run: Run, table: Table[Source], days: Sequence[date]) -> Iterator[LoadResult]:
     if idle := [day for day in days if not table.is_active(day)]:
-        yield Intake(idle)
+        yield LoadResult(idle)
     loads = run.lake.bronze.loads(table.id)
-    moved = misplaced(run.lake, table, loads)
+    moved = misplaced_openings(run.lake, table, loads)
     for stretch in stretches(moved.union(filter(table.is_active, days))):
         batch, done = _resume(run.lake, table, loads, stretch)
         for chunk in stretches(stretch, run.lake.settings.chunk_days):
             if is_stopped(run, table):
                 return
-            intake = Intake(chunk)
+            result = LoadResult(chunk)
             if (done - moved).issuperset(chunk):
                 log.info("%s: resuming, %s is already in bronze.", table.id, describe(chunk))
             else:
                 try:
                     run.lake.bronze.record(table.id, _load(run, table, chunk, batch))
                 except (LakeError, OSError) as error:
-                    intake.fail(chunk, fault_of(run.lake, table, _name(table), error))
-            yield intake
+                    result.fail(chunk, explain_error(run.lake, table, _name(table), error))
+            yield result
 
 
-def take_snapshots(run: Run, table: Table[Source], days: Sequence[date]) -> Iterator[Intake]:
+def take_snapshots(run: Run, table: Table[Source], days: Sequence[date]) -> Iterator[LoadResult]:
     if is_stopped(run, table):
         return
     lake = run.lake
     loads = lake.bronze.loads(table.id)
-    intake = Intake(days)
+    result = LoadResult(days)
     for day in due_snapshots(table, loads, days, lake.settings.start_date, lake.today()):
         try:
             lake.bronze.record(table.id, _load(run, table, [day], None))
         except (LakeError, OSError) as error:
             # With no snapshot at all, every day that would have read this one is affected.
             affected = [d for d in days if d == day or not loads]
-            fault = fault_of(lake, table, _name(table), error)
-            intake.fail(affected, fault)
+            fault = explain_error(lake, table, _name(table), error)
+            result.fail(affected, fault)
             if not affected:
                 log.warning("%s: no snapshot of %s was taken. %s", table.id, day, fault.message)
-    yield intake
+    yield result
 
 
 def retrying(table: Table[Source], retries: int) -> Retrying:

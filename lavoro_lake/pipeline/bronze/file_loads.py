@@ -2,66 +2,91 @@
 
 import hashlib
 import itertools
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import date, timedelta
 from pathlib import Path
 
 import pyarrow as pa
 
-from lavoro_lake.model.days import ONE_DAY, day_of, now, span
+from lavoro_lake.lake import Lake, Run
+from lavoro_lake.model.days import day_of, now, span
+from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.errors import LakeError, SourceError
 from lavoro_lake.model.file_format import FileFormat
 from lavoro_lake.model.sources import SourceFiles
-from lavoro_lake.model.table import Table
-from lavoro_lake.pipeline.bronze_writer import write_load
-from lavoro_lake.pipeline.intake import Intake, fault_of, is_stopped
-from lavoro_lake.pipeline.lake import Lake, Run
-from lavoro_lake.pipeline.opening import opening_day
+from lavoro_lake.model.table import AnyTable, Table
+from lavoro_lake.pipeline.bronze.file_days import day_in, own_days, possible_days, snapshot_day
+from lavoro_lake.pipeline.bronze.load_result import (
+    LoadError,
+    LoadResult,
+    UnreadableFile,
+    explain_error,
+    is_stopped,
+)
+from lavoro_lake.pipeline.bronze.opening_day import opening_day
+from lavoro_lake.pipeline.bronze.writer import write_load
 from lavoro_lake.quality.privacy import privacy_of
+from lavoro_lake.records.attempt import Finding
+from lavoro_lake.records.files.manifest import Delivery, Load, latest_deliveries
 from lavoro_lake.records.ledger import Tally
-from lavoro_lake.records.manifest import Delivery, Load, latest_deliveries
-from lavoro_lake.sources.drop_folder import DroppedFile, dropped_files
 from lavoro_lake.sources.files import FileRows, read_file
+from lavoro_lake.sources.files.drop_folder import DroppedFile, dropped_files
 
 _READERS = 2
 # Dates this far behind the rest of their file have the wrong year, even in a file of a month.
 _A_YEAR_APART = timedelta(days=330)
 
 
-def receive_files(run: Run, table: Table[SourceFiles], days: Sequence[date]) -> Iterator[Intake]:
+def receive_files(
+    run: Run, table: Table[SourceFiles], days: Sequence[date]
+) -> Iterator[LoadResult]:
     if is_stopped(run, table):
         return
     lake = run.lake
     known = latest_deliveries(lake.bronze.loads(table.id))
-    intake = Intake(days)
 
-    def receive(file: DroppedFile) -> None:
-        earlier = known.get(file.name)
+    def receive(file: DroppedFile) -> tuple[DroppedFile, LoadError] | None:
         try:
-            if load := _receive(lake, table, file, earlier, days):
+            if load := _receive(lake, table, file, known.get(file.name), days):
                 lake.bronze.record(table.id, load)
         except (LakeError, OSError) as error:
-            named = day_in(file.name)
-            affected = (earlier.covered if earlier else set()) | ({named} if named else set())
-            fault = fault_of(lake, table, file.name, error)
-            # An old file that stays broken is not news on every later day.
-            if not affected or not affected.isdisjoint(days):
-                intake.fail(affected.intersection(days), fault)
-            elif not named:
-                intake.of_other_days.append(fault)
-            if not affected:
-                intake.unplaced.append(fault)
+            return file, explain_error(lake, table, file.name, error)
+        return None
 
     with ThreadPoolExecutor(_READERS) as readers:
-        list(readers.map(receive, dropped_files(lake.drop_folder / table.id.name)))
-    for faults in (intake.unplaced, intake.of_other_days):
-        faults.sort(key=lambda fault: fault.message)
-    run.faults += [f"{table.id}: {fault.message}" for fault in intake.unplaced]
-    yield intake
+        files = dropped_files(lake.drop_folder / table.id.name)
+        failed = [failure for failure in readers.map(receive, files) if failure]
+    result = LoadResult(days)
+    # Listed again, since the files that came with an unreadable one say the most about it.
+    deliveries = latest_deliveries(lake.bronze.loads(table.id)) if failed else {}
+    for file, error in sorted(failed, key=lambda failure: failure[0].name):
+        own = own_days(file.name, deliveries)
+        # An old file that stays broken does not fail every later run.
+        if not own or not own.isdisjoint(days):
+            result.fail(own.intersection(days), error)
+        if not own:
+            run.faults.append(f"{table.id}: {error.message}")
+        result.unreadable.append(unreadable_file(lake, table, file, error, deliveries))
+    yield result
+
+
+def unreadable_file(
+    lake: Lake, table: AnyTable, file: DroppedFile, error: LoadError, deliveries: Mapping[str, Load]
+) -> UnreadableFile:
+    cause = f"O arquivo {file.name}, que pode ter linhas deste dia, não pôde ser lido."
+    return UnreadableFile(
+        error,
+        Finding(DoubtCode.UNREADABLE_FILE, cause, key=file_key(file)),
+        possible_days(table, file.name, deliveries, lake.today()),
+        may_grow=day_in(file.name) is None,
+    )
+
+
+def file_key(file: DroppedFile) -> str:
+    """Identify a file as it is now, without reading it."""
+    return hashlib.sha256(repr((file.name, file.size, file.modified)).encode()).hexdigest()[:16]
 
 
 def file_format(table: Table[SourceFiles]) -> FileFormat:
@@ -99,11 +124,6 @@ def open_rows(lake: Lake, table: Table[SourceFiles], name: str, path: Path) -> F
     )
 
 
-def snapshot_day(name: str, today: date) -> date:
-    """A snapshot is of the day in its name or, like a database's, of the day just ended."""
-    return day_in(name) or today - ONE_DAY
-
-
 def coverage(
     lake: Lake, table: Table[SourceFiles], name: str, days: Collection[date], *, has_undated: bool
 ) -> tuple[date | None, list[date]]:
@@ -122,13 +142,6 @@ def coverage(
     past = sorted(day for day in days or filter(None, [named]) if day <= today)
     after_gaps = (b for a, b in itertools.pairwise(past) if b - a >= _A_YEAR_APART)
     return fallback, span(max(after_gaps, default=past[0]), past[-1]) if past else []
-
-
-def day_in(name: str) -> date | None:
-    found = re.findall(r"(?<!\d)(20\d\d)[-_]?(\d\d)[-_]?(\d\d)(?!\d)", name)
-    with suppress(ValueError):
-        return date(*map(int, found[0])) if len(found) == 1 else None
-    return None
 
 
 def _manner(lake: Lake, table: Table[SourceFiles]) -> str:
@@ -175,6 +188,7 @@ def _load(lake: Lake, table: Table[SourceFiles], name: str, path: Path) -> Load:
         itertools.chain([pa.RecordBatch.from_pylist([], schema=rows.schema)], rows.batches()),
         source=name,
         count=rows.count,
+        headings=rows.headings,
         extracted_at=received_at,
         snapshot_day=snapshot_day(name, today) if table.is_snapshot else None,
     )

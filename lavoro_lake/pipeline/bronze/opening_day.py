@@ -3,19 +3,19 @@
 from collections.abc import Iterable
 from datetime import date
 
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.sources import Source
 from lavoro_lake.model.table import Table
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.records.manifest import Load, current_loads
+from lavoro_lake.records.files.manifest import Load, current_loads
 
 
 def opening_day(lake: Lake, table: Table[Source]) -> date | None:
-    """Give the day that also takes every earlier row, in a table that has one."""
+    """Return the day that also takes every earlier row, in a table that has one."""
     first = max(lake.settings.start_date, table.owner.first_day)
     return first if table.declaration.opening else None
 
 
-def misplaced(lake: Lake, table: Table[Source], loads: Iterable[Load]) -> set[date]:
+def misplaced_openings(lake: Lake, table: Table[Source], loads: Iterable[Load]) -> set[date]:
     """Find the days that were loaded as the opening and no longer are, or the other way round."""
     opening = opening_day(lake, table)
     return {
@@ -26,7 +26,7 @@ def misplaced(lake: Lake, table: Table[Source], loads: Iterable[Load]) -> set[da
     }
 
 
-def left_behind(lake: Lake, table: Table[Source], loads: Iterable[Load]) -> str:
+def start_date_refusal(lake: Lake, table: Table[Source], loads: Iterable[Load]) -> str:
     """Explain a `start_date` that has moved past an opening: balances would add both."""
     openings = (load.opening for load in loads if load.opening and table.is_active(load.opening))
     first = min(openings, default=date.max)

@@ -1,17 +1,17 @@
-"""Sets a bronze reload against what its days were published with."""
+"""Compares a reload with the published version of the same days."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
 
 from lavoro_lake.model import audit_columns as audit
-from lavoro_lake.model.transforms import Silver
-from lavoro_lake.pipeline.bronze_staging import stage_loads
-from lavoro_lake.pipeline.opening import opening_day
-from lavoro_lake.pipeline.publishing import Transaction
-from lavoro_lake.quality.vanishing import check_vanished, rows_to_keep
+from lavoro_lake.model.naming import Layer
+from lavoro_lake.pipeline.bronze.opening_day import opening_day
+from lavoro_lake.pipeline.bronze.staging import stage_loads
+from lavoro_lake.pipeline.commit.transaction import Transaction
+from lavoro_lake.quality.days.vanished_rows import check_vanished, rows_to_keep
 from lavoro_lake.quality.volume.limits import limits_of
 from lavoro_lake.records.attempt import Check
-from lavoro_lake.records.manifest import Load
+from lavoro_lake.records.files.manifest import Load
 
 
 def vanishing_checks(
@@ -23,7 +23,7 @@ def vanishing_checks(
     days = [day for day in rows if day < lake.today()]
     if table.is_snapshot or not limits.hold_vanished or not days:
         return {}
-    planner = transaction.planner(days, checks=True)
+    planner = transaction.planner
     before = {day: rows_to_keep(planner.published(table, day)) for day in days}
     if any(rows[day] < before[day] for day in days):
         # A former opening day hands its earlier rows over to their own days.
@@ -53,7 +53,7 @@ def _moved(transaction: Transaction, loads: Mapping[date, Sequence[Load]]) -> di
     if not sent or not (identity := _identity(transaction)):
         return {}
     query = transaction.control.sql(
-        "moved_rows",
+        "pipeline/bronze/moved_rows",
         target=transaction.lake.relation(transaction.table),
         rows=stage_loads(transaction, sent)[1],
         identity=identity,
@@ -67,7 +67,8 @@ def _identity(transaction: Transaction) -> Sequence[str]:
     table = transaction.table
     columns = [name for name in table.declaration.types if name != table.declaration.day]
     for reader in transaction.lake.catalog.tables.values():
-        silver = reader.declaration
-        if isinstance(silver, Silver) and table in reader.driving and {*silver.key} <= {*columns}:
-            return silver.key
+        if reader.id.layer is Layer.SILVER and table in reader.driving:
+            key: Sequence[str] = reader.declaration.key
+            if {*key} <= {*columns}:
+                return key
     return columns

@@ -2,24 +2,47 @@
 
 from collections.abc import Sequence
 
-from lavoro_lake.pipeline.publishing import Transaction
-from lavoro_lake.quality.drift import news
+from lavoro_lake.pipeline.commit.transaction import Transaction
 from lavoro_lake.quality.privacy import scrub
+from lavoro_lake.quality.schema.drift import news
 from lavoro_lake.records.drift import Drift
-from lavoro_lake.records.manifest import Load
+from lavoro_lake.records.files.manifest import Load
 from lavoro_lake.warehouse.interface import Append
 
 
-def schema_audits(
-    transaction: Transaction, loads: Sequence[Load], failures: Sequence[Drift]
-) -> list[Append]:
-    """Record what stopped this intake, and what any of the table's loads found and has not told.
+class SchemaAudits:
+    """What stopped a load, and any drift of the table's loads that ctl does not have yet.
 
     It goes by the manifests, since the run that wrote one may have died before its commit.
     """
-    untold = [*((found, None) for found in failures), *_untold(transaction, loads)]
-    rows = [
-        {
+
+    def __init__(
+        self, transaction: Transaction, loads: Sequence[Load], failures: Sequence[Drift]
+    ) -> None:
+        self._transaction = transaction
+        self._failures = failures
+        ordered = sorted(loads, key=lambda load: (load.extracted_at, load.load_id))
+        self._drift = [
+            (drift, load)
+            for place, load in enumerate(ordered)
+            if load.drift
+            for drift in news(load.drift, ordered[max(0, place - 1) : place])
+        ]
+        if self._drift:
+            table = transaction.table.id
+            query = transaction.control.sql("pipeline/bronze/audited_loads", table=table)
+            self._audited = transaction.session.defer(query)
+
+    def records(self) -> list[Append]:
+        control, session = self._transaction.control, self._transaction.session
+        audited = {row["brz_load_id"] for row in self._audited.rows} if self._drift else set()
+        rows = [self._row(found, None) for found in self._failures]
+        rows += (self._row(new, load) for new, load in self._drift if load.load_id not in audited)
+        return [control.append(session, "schema_audits", rows)] if rows else []
+
+    def _row(self, found: Drift, load: Load | None) -> dict[str, object]:
+        transaction = self._transaction
+        return {
             "table_name": transaction.table.id.name,
             "issue_type": found.issue.value,
             "detail": found.detail,
@@ -32,21 +55,3 @@ def schema_audits(
             "brz_load_id": load and load.load_id,
             "run_id": transaction.run.id,
         }
-        for found, load in untold
-    ]
-    return [transaction.control.append(transaction.session, "schema_audits", rows)] if rows else []
-
-
-def _untold(transaction: Transaction, loads: Sequence[Load]) -> list[tuple[Drift, Load]]:
-    ordered = sorted(loads, key=lambda load: (load.extracted_at, load.load_id))
-    found = [
-        (drift, load)
-        for place, load in enumerate(ordered)
-        if load.drift
-        for drift in news(load.drift, ordered[max(0, place - 1) : place])
-    ]
-    if not found:
-        return []
-    query = transaction.control.sql("audited_loads", table=transaction.table.id)
-    told = {row["brz_load_id"] for row in transaction.session.rows(query)}
-    return [(drift, load) for drift, load in found if load.load_id not in told]

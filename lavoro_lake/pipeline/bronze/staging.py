@@ -12,17 +12,18 @@ from lavoro_lake.model.anomalies import WHOLE_ROW
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.sources import Source
 from lavoro_lake.model.table import Table
-from lavoro_lake.pipeline.publishing import Transaction
-from lavoro_lake.pipeline.storage import schema_of
+from lavoro_lake.pipeline.commit.table_storage import schema_of
+from lavoro_lake.pipeline.commit.transaction import Transaction
+from lavoro_lake.records.attempt import Attempt
+from lavoro_lake.records.files.manifest import Load
 from lavoro_lake.records.ledger import Tally
-from lavoro_lake.records.manifest import Load
 from lavoro_lake.warehouse.quoting import Sql, identifier
 
 
 def stage_loads(
     transaction: Transaction, loads: Mapping[date, Sequence[Load]]
 ) -> tuple[list[str], Sql]:
-    """Give the table's columns, and a query of the days' rows in them."""
+    """Return the table's columns, and a query of the days' rows in them."""
     lake, table, session = transaction.lake, transaction.table, transaction.session
     days_of: dict[str, list[date]] = defaultdict(list)
     with_rows = {}
@@ -38,7 +39,7 @@ def stage_loads(
         types |= {
             name: kind
             for name, kind in load.columns.items()
-            if kind and name.lower() not in known and not name.startswith(audit.READING_PREFIX)
+            if kind and name.lower() not in known and not name.startswith(audit.TYPED_PREFIX)
         }
     session.ensure_table(replace(schema, types=types))
     stored = session.columns(schema.relation) or {}
@@ -64,9 +65,32 @@ def stage_loads(
             }
         )
     rows = transaction.control.sql(
-        "bronze_rows", parts=parts, target=schema.relation, days=list(loads)
+        "pipeline/bronze/bronze_rows", parts=parts, target=schema.relation, days=list(loads)
     )
     return list(stored), rows
+
+
+def stage_published(
+    transaction: Transaction, published: Mapping[date, Attempt]
+) -> tuple[list[str], Sql]:
+    """Stage the loads that these versions showed.
+
+    A day that lacks a file is left empty, and will be found not to match its record.
+    """
+    store, table = transaction.lake.bronze, transaction.table
+    wanted = {load for attempt in published.values() for load in attempt.inputs}
+    intact = {
+        load.load_id: load
+        for load in store.loads(table.id)
+        if load.load_id in wanted and store.is_intact(table.id, load)
+    }
+    loads = {
+        day: [intact[load] for load in attempt.inputs]
+        if attempt.inputs.keys() <= intact.keys()
+        else []
+        for day, attempt in published.items()
+    }
+    return stage_loads(transaction, loads)
 
 
 def _value(table: Table[Source], load: Load, column: str, stored: str) -> Sql:
@@ -74,7 +98,7 @@ def _value(table: Table[Source], load: Load, column: str, stored: str) -> Sql:
     kinds = {name.lower(): kind for name, kind in load.columns.items()}
     declared = {name.lower(): kind for name, kind in table.declaration.types.items()}
     wanted = stored.split("(")[0]
-    reading = audit.reading_of(column)
+    reading = audit.typed_column_of(column)
     for name in (reading, column):
         if kinds.get(name.lower()) == wanted:
             return identifier(name)
@@ -94,12 +118,12 @@ def _value(table: Table[Source], load: Load, column: str, stored: str) -> Sql:
 
 def staged_tallies(transaction: Transaction, rows: Sql) -> dict[date, Tally]:
     query = transaction.control.sql(
-        "bronze_totals",
+        "pipeline/bronze/bronze_totals",
         rows=rows,
         amount=transaction.table.declaration.amount,
         not_records=WHOLE_ROW,
     )
     return {
         row[audit.DAY]: Tally(row["total"], Decimal(row["amount"] or 0))
-        for row in transaction.session.rows(query)
+        for row in transaction.session.defer(query).rows
     }

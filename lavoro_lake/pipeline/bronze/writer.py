@@ -1,8 +1,8 @@
-"""Writes one load: a Snappy Parquet file with the audit columns, counted before it counts."""
+"""Writes one load: a Snappy Parquet file with the audit columns, checked before it is used."""
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -10,21 +10,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from lavoro_lake.lake import Lake
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.days import FAR_FUTURE, day_of, now
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.model.sources import Source
 from lavoro_lake.model.table import Table
-from lavoro_lake.pipeline.column_census import Census, is_not_a_record
-from lavoro_lake.pipeline.intake import redacted
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.opening import opening_day
-from lavoro_lake.quality import drift
-from lavoro_lake.quality.reference_schema import reference_of
+from lavoro_lake.pipeline.bronze.column_counts import ColumnCounts, is_not_a_record
+from lavoro_lake.pipeline.bronze.load_result import redacted
+from lavoro_lake.pipeline.bronze.opening_day import opening_day
+from lavoro_lake.quality.schema import drift
+from lavoro_lake.quality.schema.reference_schema import reference_of
+from lavoro_lake.records.files.manifest import Load, new_id
 from lavoro_lake.records.ledger import Tally
-from lavoro_lake.records.manifest import Load, new_id
-from lavoro_lake.sources.extraction import Extraction
-from lavoro_lake.sources.readings import ARROW_TYPES, only, read_as
+from lavoro_lake.sources.database.extraction import Extraction
+from lavoro_lake.sources.typed_values import ARROW_TYPES, only, read_as
 from lavoro_lake.warehouse.arrow_types import type_of_arrow
 
 Tallies = dict[date | None, Tally]
@@ -48,11 +48,13 @@ def write_load(
     extracted_at: datetime,
     snapshot_day: date | None = None,
     extraction: Extraction | None = None,
+    headings: Mapping[str, str] | None = None,
 ) -> tuple[Load, Tally]:
-    """Write the file, and draft its manifest. Also gives the rows whose date is unreadable.
+    """Write the file, and draft its manifest. Also returns the rows whose date is unreadable.
 
     `batches` has one batch at least, and `count` is the source's own count of their rows. The
-    `extraction`, if they came from a database, tells how it declares its columns.
+    `extraction`, if they came from a database, tells how it declares its columns. If they came
+    from a file, `headings` gives each column's heading as it was written there.
     """
     load_id = new_id(extracted_at)
     loaded_on = day_of(extracted_at, lake.settings.timezone)
@@ -63,7 +65,7 @@ def write_load(
         audit.SOURCE_FILE: source,
         audit.LOAD_ID: load_id,
     }
-    census = Census(table.declaration)
+    census = ColumnCounts(table.declaration)
     audited = (_audited(lake, table, census.add(b), constants, snapshot_day) for b in batches)
     first = next(audited)
     reference = reference_of(lake.home.path, table.id)
@@ -85,7 +87,7 @@ def write_load(
         raise SourceError(f"{source} has {count} rows, but {stored} reached bronze. Run it again.")
     days = {day: tally for day, tally in tallies.items() if day and day < loaded_on + FAR_FUTURE}
     layout = census.layout(extraction)
-    changes = drift.compare(table.declaration, expected, layout)
+    changes = drift.compare(table.declaration, expected, layout, headings)
     load = Load(
         load_id=load_id,
         source=source,
@@ -105,7 +107,7 @@ def write_load(
 
 
 def days_of(lake: Lake, table: Table[Source], batch: pa.RecordBatch) -> pa.Array:
-    """Give the day to which each row of a dated source belongs."""
+    """Return the day to which each row of a dated source belongs."""
     days = read_as(_typed(batch, table.declaration.day or ""), "DATE", lake.settings.timezone)
     opening = opening_day(lake, table)
     return pc.if_else(pc.less(days, opening), opening, days) if opening else days
@@ -135,7 +137,7 @@ def _repeated(value: object, kind: str, rows: int) -> pa.Array:
 
 
 def _typed(batch: pa.RecordBatch, column: str) -> pa.Array:
-    reading = audit.reading_of(column)
+    reading = audit.typed_column_of(column)
     return batch[reading if reading in batch.schema.names else column]
 
 

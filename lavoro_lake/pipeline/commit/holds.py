@@ -7,11 +7,13 @@ from functools import cached_property
 
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.publishing import Transaction
-from lavoro_lake.quality.audit import LEDGER
+from lavoro_lake.pipeline.commit.transaction import Transaction
+from lavoro_lake.quality.days.checks import DELIVERY
+from lavoro_lake.quality.days.vanished_rows import VANISHED
 from lavoro_lake.quality.volume.check import VOLUME
-from lavoro_lake.records.attempt import RELEASED_BY, Attempt, Check, State, States
-from lavoro_lake.records.verdicts import Release, read_releases
+from lavoro_lake.records.attempt import Attempt, Check, Finding, State, States
+from lavoro_lake.records.files.releases import Release, read_releases
+from lavoro_lake.status.releasable import can_be_released, release_command
 
 
 def origins_of(table: AnyTable) -> set[AnyTable]:
@@ -24,19 +26,6 @@ def loads_behind(table: AnyTable, attempt: Attempt, states: States) -> tuple[str
         return tuple(sorted(attempt.inputs))
     found = (states.get(origin.id, {}).get(attempt.day) for origin in origins_of(table))
     return tuple(sorted(load for s in found if s and s.published for load in s.published.inputs))
-
-
-def can_be_released(attempt: Attempt) -> bool:
-    """Nobody can vouch for rows that the lake itself has lost or multiplied."""
-    if any(check.holds and check.name == LEDGER for check in attempt.checks):
-        return False
-    # Gold would leave out its rejected rows, and no longer add up to silver.
-    return not (attempt.table.layer is Layer.GOLD and attempt.ledger.rejected.rows)
-
-
-def release_command(table: AnyTable, days: Collection[date]) -> str:
-    until = f" --to {max(days)}" if len(days) > 1 else ""
-    return f'lavoro release {table.id} {min(days)}{until} --reason "..."'
 
 
 class Holds:
@@ -57,31 +46,40 @@ class Holds:
         message = " ".join(check.summary for check in held)
         return replace(attempt, state=State.HELD, message=message, version=None)
 
-    def release_of(self, attempt: Attempt, check: str) -> Release | None:
+    def release_of(
+        self, attempt: Attempt, check: str, findings: Collection[Finding] = ()
+    ) -> Release | None:
         if not can_be_released(attempt):
             return None
+        keys = {finding.key for finding in findings if finding.key}
         for release in reversed(self._releases):
-            if release.day == attempt.day and check in release.checks:
+            if (
+                release.day == attempt.day
+                and check in release.checks
+                and keys <= {*release.findings}
+            ):
                 # Extracting the same rows again says nothing new about their volume.
                 alike = check == VOLUME and release.source == attempt.ledger.source
-                if alike or release.loads == self._loads(attempt):
+                # That a file has no rows of the day is true whatever other files arrive.
+                if alike or check == DELIVERY or release.loads == self._loads(attempt):
                     return release
         # Whoever accepted that rows vanished from a load has accepted that the day is short.
         for release in reversed(self._releases_in_bronze if check == VOLUME else []):
-            if release.day == attempt.day and set(release.loads) <= set(self._loads(attempt)):
+            is_of_day = release.day == attempt.day and VANISHED in release.checks
+            if is_of_day and set(release.loads) <= set(self._loads(attempt)):
                 return release
         return None
 
     def _settled(self, attempt: Attempt, check: Check) -> Check:
         if check.passed:
             return check
-        if release := self.release_of(attempt, check.name):
-            facts = {RELEASED_BY: release.by, "release reason": release.reason}
+        if release := self.release_of(attempt, check.name, check.findings):
+            released = replace(check.release, by=release.by, reason=release.reason)
             summary = f"Released by {release.by}: {release.reason}. {check.summary}"
-            return replace(check, passed=True, summary=summary, facts={**check.facts, **facts})
+            return replace(check, passed=True, summary=summary, release=released)
         if check.holds and can_be_released(attempt):
             command = release_command(self._table, [attempt.day])
-            return replace(check, facts={**check.facts, "release": command})
+            return replace(check, release=replace(check.release, command=command))
         return check
 
     def _loads(self, attempt: Attempt) -> tuple[str, ...]:

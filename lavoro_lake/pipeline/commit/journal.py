@@ -1,17 +1,18 @@
-"""Keeps the journal in step with the warehouse, and stops all work on one that has been lost."""
+"""Copies each commit to the journal, and stops all work on a warehouse that has been lost."""
 
 import logging
 from collections.abc import Collection, Iterable, Mapping
 
 from lavoro_lake.catalog.formats import require_known_format, stamp
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.naming import TableId
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.records.control_schemas import declared
-from lavoro_lake.records.journal import Commit, Journal, Records
-from lavoro_lake.records.table_rows import table_of
-from lavoro_lake.sources.places import open_place
+from lavoro_lake.records.ctl.control import Records
+from lavoro_lake.records.ctl.schemas import declared
+from lavoro_lake.records.ctl.table_rows import table_of
+from lavoro_lake.records.files.journal import Commit, Journal
+from lavoro_lake.storage.places import open_place
 from lavoro_lake.warehouse.interface import Append, Replace, Session
 
 log = logging.getLogger(__name__)
@@ -23,12 +24,12 @@ class LostWarehouseError(LakeError):
 
 def require_writable(lake: Lake, tables: Iterable[AnyTable]) -> None:
     """Check, before any work, that it may start on these tables."""
-    claim(lake)
+    mark_format(lake)
     with lake.warehouse.reader() as session:
-        _keep_in_step(lake, session, _commits(lake, session, _with_inputs(tables)))
+        _update_journal(lake, session, _commits(lake, session, _with_inputs(tables)))
 
 
-def claim(lake: Lake) -> None:
+def mark_format(lake: Lake) -> None:
     """Mark the lake's format, unless a newer version has taken it over since this one started."""
     for place in (open_place(str(lake.home.path)), lake.place(lake.home.target.bronze)):
         if not require_known_format(place):
@@ -40,26 +41,28 @@ def require_not_lost(lake: Lake, tables: Iterable[AnyTable]) -> None:
         _refuse_lost(lake, session, _commits(lake, session, _with_inputs(tables)))
 
 
-def require_in_step(lake: Lake, session: Session, table: TableId, commits: int) -> None:
-    """Check again before a commit, whose copy must follow the table's earlier `commits`."""
-    _keep_in_step(lake, session, {table: commits})
+def require_journal_current(lake: Lake, session: Session, table: TableId, commits: int) -> None:
+    """Check before a commit that the journal has exactly the table's earlier `commits`."""
+    _update_journal(lake, session, {table: commits})
 
 
-def keep_commit(
+def copy_to_journal(
     lake: Lake, table: TableId, sequence: int, changes: Iterable[Append | Replace]
 ) -> None:
     records = {each.target.name: each.rows for each in changes if isinstance(each, Records)}
     _write(Journal(lake.bronze, table), table, Commit(sequence=sequence, records=records))
 
 
-def _keep_in_step(lake: Lake, session: Session, commits: Mapping[TableId, int]) -> None:
+def _update_journal(lake: Lake, session: Session, commits: Mapping[TableId, int]) -> None:
     _refuse_lost(lake, session, commits)
     for table, last in commits.items():
         journal = Journal(lake.bronze, table)
         if last and not journal.has(last):
             # A run was killed between its commit and its copy.
             records = {
-                name: session.rows(lake.control.sql("commit", name=name, table=table, place=last))
+                name: session.rows(
+                    lake.control.sql("pipeline/commit/commit", name=name, table=table, place=last)
+                )
                 for name, (_, columns) in declared("TABLES").items()
                 if {"execucao_id", "sequencia"} <= columns.keys()
             }
@@ -67,7 +70,7 @@ def _keep_in_step(lake: Lake, session: Session, commits: Mapping[TableId, int]) 
 
 
 def _refuse_lost(lake: Lake, session: Session, commits: Mapping[TableId, int]) -> None:
-    behind = [t for t, last in commits.items() if Journal(lake.bronze, t).goes_beyond(last)]
+    behind = [t for t, last in commits.items() if Journal(lake.bronze, t).has_commits_after(last)]
     # In BigQuery another run may have committed since they were counted.
     again = _commits(lake, session, behind)
     if lost := [table for table in behind if again[table] == commits[table]]:
@@ -86,7 +89,11 @@ def _with_inputs(tables: Iterable[AnyTable]) -> list[TableId]:
 
 def _commits(lake: Lake, session: Session, tables: Collection[TableId]) -> dict[TableId, int]:
     exists = tables and lake.control.exists(session)
-    rows = session.rows(lake.control.sql("commits", tables=list(tables))) if exists else []
+    rows = (
+        session.rows(lake.control.sql("pipeline/commit/commits", tables=list(tables)))
+        if exists
+        else []
+    )
     found = {table_of(row): row["commits"] for row in rows}
     return {table: found.get(table, 0) for table in tables}
 

@@ -1,4 +1,4 @@
-"""What a changed contract may do to a stored table: add columns, and nothing else unasked.
+"""What a changed contract may do to a stored table: add columns, and nothing else.
 
 The days built before a column was added are stale, since each records the shape that it was built
 in. Any other change waits for `lavoro rebuild --accept-changes`, which starts again from bronze.
@@ -8,15 +8,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.days import now
 from lavoro_lake.model.errors import LakeError, UsageError
-from lavoro_lake.model.kinds import Frozen
+from lavoro_lake.model.kinds import VIEW
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.lake import Lake
-from lavoro_lake.pipeline.publishing import Transaction
-from lavoro_lake.records.closes import closes_in_force
-from lavoro_lake.records.shapes import SHAPES, VIEW, Shape, shape_of
-from lavoro_lake.records.table_rows import naming
+from lavoro_lake.pipeline.commit.transaction import Transaction
+from lavoro_lake.records.ctl.shapes import SHAPES, RecordedShape, Shape, defer_shape, shape_of
+from lavoro_lake.records.ctl.table_rows import naming
+from lavoro_lake.records.files.closes import closes_in_force
 from lavoro_lake.warehouse.interface import Schema, Session
 
 
@@ -39,27 +39,30 @@ def losses(stored: Shape, declared: Shape) -> Iterator[str]:
 
 def refusal(lake: Lake, session: Session, table: AnyTable) -> str | None:
     """Explain why the table cannot follow its contract, if it cannot."""
-    return _refusal(lake, session, table, _recorded(lake, session, table)[1])
+    exists = lake.control.exists(session, SHAPES)
+    rows = defer_shape(lake.control, session, table.id).rows if exists else []
+    return _refusal(lake, session, table, RecordedShape.of_rows(rows).shape)
 
 
 def migrate(transaction: Transaction, schemas: Sequence[Schema]) -> None:
     """Create the transaction's tables or add their new columns, or refuse to touch them."""
     lake, session, table = transaction.lake, transaction.session, transaction.table
-    revision, recorded = _recorded(lake, session, table)
+    recorded, revision = transaction.recorded_shape.shape, transaction.recorded_shape.revision + 1
     if recorded != shape_of(table):
-        require_closes_kept(lake, table)
+        require_closes_fit(lake, table)
     if refused := _refusal(lake, session, table, recorded):
         raise UsageError(refused)
     for schema in schemas:
         session.ensure_table(schema)
     if recorded != shape_of(table):
-        when = {"revisao": revision + 1, "registrada_em": now(), "run_id": transaction.run.id}
+        when = {"revisao": revision, "registrada_em": now(), "run_id": transaction.run.id}
         row = naming(table.id) | shape_of(table).row() | when
         session.commit([lake.control.append(session, SHAPES, [row])], "SELECT TRUE")
+        transaction.recorded_shape = RecordedShape(revision, shape_of(table))
 
 
-def require_kept(transaction: Transaction, table: AnyTable) -> None:
-    """Never put an empty table in the place of one that somebody has dropped."""
+def require_not_dropped(transaction: Transaction, table: AnyTable) -> None:
+    """Refuse to put an empty table in the place of one that somebody has dropped."""
     lake, session = transaction.lake, transaction.session
     if session.columns(lake.relation(table)):
         return
@@ -71,9 +74,9 @@ def require_kept(transaction: Transaction, table: AnyTable) -> None:
         )
 
 
-def require_closes_kept(lake: Lake, table: AnyTable) -> None:
+def require_closes_fit(lake: Lake, table: AnyTable) -> None:
     """A closed month cannot be built again, so its columns may only be added to or widened."""
-    if not isinstance(table.declaration, Frozen):
+    if not table.declaration.keeps_closed_months:
         return
     declared = {name: column.type for name, column in table.columns.items()}
     for month, closes in sorted(closes_in_force(lake.bronze, table.id).items()):
@@ -100,17 +103,11 @@ def can_hold(wide: str, narrow: str) -> bool:
 
 
 def _digits(kind: str) -> tuple[int, int] | None:
-    """Give the digits of an exact number, before its point and after."""
+    """Return the digits of an exact number, before its point and after."""
     if found := re.fullmatch(r"NUMERIC\((\d+)(?:, *(\d+))?\)", kind):
         scale = int(found[2] or 0)
         return int(found[1]) - scale, scale
     return {"INT64": (19, 0), "NUMERIC": (29, 9)}.get(kind)
-
-
-def _recorded(lake: Lake, session: Session, table: AnyTable) -> tuple[int, Shape | None]:
-    exists = lake.control.exists(session, SHAPES)
-    rows = session.rows(lake.control.sql("shape", table=table.id)) if exists else []
-    return (rows[0]["revisao"], Shape.of_row(rows[0])) if rows else (0, None)
 
 
 def _refusal(lake: Lake, session: Session, table: AnyTable, recorded: Shape | None) -> str | None:

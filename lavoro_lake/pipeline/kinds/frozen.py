@@ -1,29 +1,29 @@
-"""Publishes a frozen table from the closes on record, and reports what has changed since."""
+"""A frozen table: it shows the closes on record, and reports what has changed since."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from itertools import groupby
-from typing import Any
 
+from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.lake import Run
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline import storage
-from lavoro_lake.pipeline.inputs import resolve
-from lavoro_lake.pipeline.lake import Run
-from lavoro_lake.pipeline.planner import Planner
-from lavoro_lake.pipeline.publishing import Transaction, publish
-from lavoro_lake.quality.audit import LEDGER
+from lavoro_lake.pipeline.builder import Builder, Draft
+from lavoro_lake.pipeline.commit.transaction import Transaction
+from lavoro_lake.pipeline.publish import publish
+from lavoro_lake.pipeline.transform.inputs import resolve
+from lavoro_lake.quality.days.checks import LEDGER
+from lavoro_lake.quality.days.closed_month import CLOSE, UNCHANGED, check_close
 from lavoro_lake.records.attempt import Attempt, Check, State
-from lavoro_lake.records.closes import Close, closes_in_force, is_intact, month_of
+from lavoro_lake.records.files.closes import Close, closes_in_force, is_intact, month_of
 from lavoro_lake.records.ledger import Ledger, Tally
 from lavoro_lake.warehouse.quoting import Sql
 
-CLOSE = "close"
 CHECKS = {
     LEDGER: "It holds exactly the rows and the amount that each close recorded.",
-    CLOSE: "Nothing in a closed month has changed since the close.",
+    CLOSE: UNCHANGED,
 }
 _OTHER_TOTALS = (
     "The closed rows do not add up to what the close recorded. Give the table the `day` and the "
@@ -40,76 +40,104 @@ class _Part:
     days: set[date] = field(default_factory=set)
 
 
-def publish_frozen(run: Run, table: AnyTable, days: Sequence[date]) -> Iterator[list[Attempt]]:
-    for _, month in groupby(days, month_of):
-        yield publish(run, table, list(month), _build)
+@dataclass(frozen=True)
+class StagedMonth:
+    days: Sequence[date]
+    closes: Mapping[str, Close]  # By company.
+    rows: Sql | None  # None while the month is open.
 
 
-def totals_of(transaction: Transaction, rows: Sql) -> dict[tuple[str, date], Tally]:
-    query = transaction.control.sql("frozen_totals", table=transaction.table.declaration, rows=rows)
-    return {
-        (row["company"].lower(), row["_day"]): Tally(row["total"], Tally().amount + row["amount"])
-        for row in transaction.session.rows(query)
-    }
-
-
-def frozen_rows(transaction: Transaction, published: Mapping[date, Attempt]) -> Sql | None:
-    """Give the rows of the closes that these versions showed, leaving out any damaged file."""
-    store, table = transaction.lake.bronze, transaction.table
-    in_force, shown = closes_in_force(store, table.id), []
-    for day, attempt in published.items():
-        for company, close in in_force.get(month_of(day), {}).items():
-            if attempt.extracted_at and close.closed_at <= attempt.extracted_at:
-                shown.append((company, close, day))
-    parts = [part for part in _parts(shown) if is_intact(store, table.id, part.close)]
-    return _stage(transaction, parts) if parts else None
-
-
-def _build(transaction: Transaction, days: Sequence[date]) -> list[Attempt]:
+class FrozenBuilder(Builder[StagedMonth]):
     """Its inputs never hold it back: the rows come from the close, even with the ERP gone."""
-    lake, table = transaction.lake, transaction.table
-    storage.prepare(transaction)
-    planner = transaction.planner(days)
-    blank = [
-        Attempt(table.id, d, State.PUBLISHED, inputs=planner.versions(table, d), version="open")
-        for d in days
-    ]
-    closes = closes_in_force(lake.bronze, table.id).get(month_of(days[0]))
-    if not closes:
-        return transaction.commit(blank)
-    parts = _parts((company, close, day) for company, close in closes.items() for day in days)
-    for part in parts:
-        if not is_intact(lake.bronze, table.id, part.close):
-            raise LakeError(
-                f"{lake.bronze.path(table.id, part.close.file)}, the close of {part.close.month}, "
-                "is missing or damaged. Restore it from a backup."
-            )
-    frozen = _stage(transaction, parts)
-    stored = totals_of(transaction, frozen)
-    changes = _close_checks(transaction, planner, closes, frozen, days)
-    attempts = []
-    for attempt in blank:
+
+    @classmethod
+    def run(cls, run: Run, table: AnyTable, days: Sequence[date]) -> Iterator[list[Attempt]]:
+        for _, month in groupby(days, month_of):
+            yield publish(run, table, list(month), cls)
+
+    @classmethod
+    def check_descriptions(cls, catalog: Catalog, table: AnyTable) -> dict[str, str]:
+        return CHECKS
+
+    def stage(self, days: Sequence[date]) -> StagedMonth:
+        store, table = self.lake.bronze, self.table
+        closes = closes_in_force(store, table.id).get(month_of(days[0]), {})
+        parts = _parts((company, close, day) for company, close in closes.items() for day in days)
+        for part in parts:
+            if not is_intact(store, table.id, part.close):
+                raise LakeError(
+                    f"{store.path(table.id, part.close.file)}, the close of {part.close.month}, "
+                    "is missing or damaged. Restore it from a backup."
+                )
+        return StagedMonth(days, closes, _stage(self.transaction, parts) if parts else None)
+
+    def check(self, staged: StagedMonth) -> Draft:
+        table, days, versions = self.table, staged.days, self.transaction.planner.versions
+        attempts = [
+            Attempt(table.id, day, State.PUBLISHED, inputs=versions(table, day), version="open")
+            for day in days
+        ]
+        if not staged.rows:
+            return Draft(days, attempts)
+        close_checks = _defer_close_checks(self.transaction, staged.closes, staged.rows, days)
+        stored, changed = totals_of(self.transaction, staged.rows), close_checks()
+        attempts = [
+            self._closed(a, staged.closes, stored, changed.get(a.day, ())) for a in attempts
+        ]
+        good = [attempt.day for attempt in attempts if attempt.version]
+        select = self.control.sql(
+            "pipeline/kinds/frozen_days",
+            rows=staged.rows,
+            columns=list(table.shown_columns),
+            table=table,
+            days=good,
+        )
+        return Draft(days, attempts, self.replacements(select, good) if good else ())
+
+    def restore_without_template(self, published: Mapping[date, Attempt]) -> bool:
+        """Put back the closes that these versions showed, leaving out any damaged file."""
+        store, table = self.lake.bronze, self.table
+        in_force, shown = closes_in_force(store, table.id), []
+        for day, attempt in published.items():
+            for company, close in in_force.get(month_of(day), {}).items():
+                if attempt.extracted_at and close.closed_at <= attempt.extracted_at:
+                    shown.append((company, close, day))
+        if parts := [part for part in _parts(shown) if is_intact(store, table.id, part.close)]:
+            changes = self.replacements(_stage(self.transaction, parts), list(published))
+            self.session.commit(changes, self.transaction.guard)
+        return True
+
+    def _closed(
+        self,
+        attempt: Attempt,
+        closes: Mapping[str, Close],
+        stored: Mapping[tuple[str, date], Tally],
+        other_checks: Sequence[Check],
+    ) -> Attempt:
         day = attempt.day
         recorded = sum((c.totals[name].get(day, Tally()) for name, c in closes.items()), Tally())
         found = sum((stored.get((name, day), Tally()) for name in closes), Tally())
         intact = found == recorded
         summary = CHECKS[LEDGER] if intact else _OTHER_TOTALS
-        attempts.append(
-            replace(
-                attempt,
-                state=State.PUBLISHED if intact else State.HELD,
-                message=_later_columns(table, closes) if intact else summary,
-                ledger=Ledger(source=recorded, valid=found),
-                checks=(Check(LEDGER, intact, summary), *changes.get(day, ())),
-                extracted_at=max(close.closed_at for close in closes.values()),
-                version=transaction.id if intact else None,
-            )
+        return replace(
+            attempt,
+            state=State.PUBLISHED if intact else State.HELD,
+            message=_later_columns(self.table, closes) if intact else summary,
+            ledger=Ledger(source=recorded, valid=found),
+            checks=(Check(LEDGER, intact, summary), *other_checks),
+            extracted_at=max(close.closed_at for close in closes.values()),
+            version=self.transaction.id if intact else None,
         )
-    good = [attempt.day for attempt in attempts if attempt.version]
-    select = lake.control.sql(
-        "frozen_days", rows=frozen, columns=list(table.shown_columns), table=table, days=good
+
+
+def totals_of(transaction: Transaction, rows: Sql) -> dict[tuple[str, date], Tally]:
+    query = transaction.control.sql(
+        "pipeline/kinds/frozen_totals", table=transaction.table.declaration, rows=rows
     )
-    return transaction.commit(attempts, storage.replacements(transaction, select, good))
+    return {
+        (row["company"].lower(), row["_day"]): Tally(row["total"], Tally().amount + row["amount"])
+        for row in transaction.session.defer(query).rows
+    }
 
 
 def _parts(wanted: Iterable[tuple[str, Close, date]]) -> list[_Part]:
@@ -129,7 +157,11 @@ def _stage(transaction: Transaction, parts: Sequence[_Part]) -> Sql:
     }
     types = {name: column.type for name, column in table.columns.items()}
     return transaction.control.sql(
-        "frozen_rows", parts=parts, files=files, types=types, day=table.day_column
+        "pipeline/kinds/frozen_rows",
+        parts=parts,
+        files=files,
+        types=types,
+        day=table.day_column,
     )
 
 
@@ -138,17 +170,14 @@ def _later_columns(table: AnyTable, closes: Mapping[str, Close]) -> str:
     return f"Declared after the close, and so empty in it: {', '.join(later)}." if later else ""
 
 
-def _close_checks(
-    transaction: Transaction,
-    planner: Planner,
-    closes: Mapping[str, Close],
-    frozen: Sql,
-    days: Sequence[date],
-) -> dict[date, list[Check]]:
-    table = transaction.table
+def _defer_close_checks(
+    transaction: Transaction, closes: Mapping[str, Close], frozen: Sql, days: Sequence[date]
+) -> Callable[[], dict[date, list[Check]]]:
+    """Compare the closed rows with what the template gives now, on the days that it can."""
+    table, planner = transaction.table, transaction.planner
     days = [day for day in days if all(planner.published(t, day) for t in table.driving)]
     if not days:
-        return {}
+        return dict
     live = transaction.lake.catalog.render(
         table, days, partial(resolve, transaction, planner, days)
     )
@@ -158,31 +187,23 @@ def _close_checks(
         if all(name in close.columns for close in closes.values())
     ]
     query = transaction.control.sql(
-        "frozen_differences", table=table.declaration, frozen=frozen, live=live, compared=compared
+        "pipeline/kinds/frozen_differences",
+        table=table.declaration,
+        frozen=frozen,
+        live=live,
+        compared=compared,
     )
-    differing = [
-        row
-        for row in transaction.session.rows(query)
-        if row["company"].lower() in closes and (row["added"] or row["removed"] or row["changed"])
-    ]
-    return {day: [_check([row for row in differing if row["_day"] == day])] for day in days}
+    result = transaction.session.defer(query)
 
-
-def _check(rows: Sequence[Mapping[str, Any]]) -> Check:
-    if not rows:
-        return Check(CLOSE, True, CHECKS[CLOSE], blocking=False)
-    facts = {
-        row["company"]: {
-            "difference": f"{row['live_amount'] - row['frozen_amount']:+.2f}",
-            "frozen": f"{row['frozen_amount']:.2f}",
-            "now": f"{row['live_amount']:.2f}",
-            **{kind: row[kind] for kind in ("added", "removed", "changed")},
+    def checks() -> dict[date, list[Check]]:
+        differing = [
+            row
+            for row in result.rows
+            if row["company"].lower() in closes
+            and (row["added"] or row["removed"] or row["changed"])
+        ]
+        return {
+            day: [check_close([row for row in differing if row["_day"] == day])] for day in days
         }
-        for row in sorted(rows, key=lambda row: row["company"])
-    }
-    summary = " ".join(
-        "{0} was closed at {frozen} and is now {now}, a difference of {difference} (rows: {added} "
-        "added, {removed} removed, {changed} changed).".format(company, **found)
-        for company, found in facts.items()
-    )
-    return Check(CLOSE, False, summary, blocking=False, facts=facts)
+
+    return checks

@@ -6,11 +6,10 @@ from datetime import date
 import pyarrow as pa
 
 from lavoro_lake.catalog.references import Reference
-from lavoro_lake.model.kinds import Dimension, Generated
 from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.model.table import AnyTable, Reading, Table
-from lavoro_lake.pipeline.planner import Planner
-from lavoro_lake.pipeline.publishing import Transaction
+from lavoro_lake.pipeline.commit.transaction import Transaction
+from lavoro_lake.status.planner import Planner
 from lavoro_lake.warehouse.quoting import Sql, identifier, literal
 
 
@@ -20,7 +19,7 @@ def resolve(
     if reference.is_seed:
         seed = transaction.table.declaration.seed(transaction.lake.settings)
         return literal(transaction.session.stage_rows(pa.table(dict(seed))))
-    if isinstance(reference.declarations[0], Dimension | Generated):
+    if reference.declarations[0].is_read_whole:
         return resolve_whole(transaction, reference)
     tables = transaction.lake.catalog.referred(transaction.table, reference)
     as_of = reference.reading is Reading.LOOKUP and (
@@ -30,7 +29,7 @@ def resolve(
 
 
 def resolve_whole(transaction: Transaction, reference: Reference) -> Sql:
-    """Give every row, whichever day is being built."""
+    """Return every row, whichever day is being built."""
     return _union(transaction, reference, lambda table: {}, as_of=False)
 
 
@@ -47,7 +46,7 @@ def _union(
     types = {name: column.type for name, column in shape.shown_columns.items()}
     parts = [
         {
-            "relation": transaction.stand_ins.get(table, transaction.lake.relation(table)),
+            "relation": transaction.input_overrides.get(table, transaction.lake.relation(table)),
             "values": _values(transaction, table, types),
             "day": table.day_column,
             **limits(table),
@@ -55,7 +54,9 @@ def _union(
         for table in tables
         if transaction.session.columns(transaction.lake.relation(table))
     ]
-    return transaction.control.sql("input", parts=parts, types=types, as_of=as_of)
+    return transaction.control.sql(
+        "pipeline/transform/input", parts=parts, types=types, as_of=as_of
+    )
 
 
 def _days(
@@ -67,7 +68,7 @@ def _days(
     if reference.reading is Reading.LOOKUP and table.is_snapshot:
         pairs = {(day, planner.snapshot_for(table, day)) for day in active}
         if reference.or_newer:
-            pairs |= {(day, newest) for day in active for newest in planner.snapshots(table)[-1:]}
+            pairs |= {(day, planner.snapshot_for(table, date.max)) for day in active}
         taken = sorted((day, snapshot) for day, snapshot in pairs if snapshot)
         return {"snapshots": taken, "days": sorted({snapshot for _, snapshot in taken})}
     company = table.company

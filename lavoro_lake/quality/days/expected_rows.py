@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import date, timedelta
 
-from lavoro_lake.model.calendar import Calendar, Kind
+from lavoro_lake.model.calendar import Calendar, OccasionKind
 from lavoro_lake.model.days import span
 
 _WINDOW = timedelta(weeks=8)
@@ -27,7 +27,9 @@ def expects_rows(day: date, rows: Mapping[date, int], *, snapshot: bool = False)
     def kind(each: date) -> int:
         # A holiday, and the days around it, go by whether the table works on Sundays.
         occasion = calendar.occasion(each)
-        return _SUNDAY if occasion and occasion.kind is not Kind.MONTH_END else each.weekday()
+        return (
+            _SUNDAY if occasion and occasion.kind is not OccasionKind.MONTH_END else each.weekday()
+        )
 
     alike = [count for d, count in earlier.items() if kind(d) == kind(day)]
     if len(alike) < _ENOUGH and kind(day) < 5 and all(alike):

@@ -1,25 +1,58 @@
-"""The `rules` check: what became of each rule on one staged day."""
+"""The `rules` check: the outcome of each rule on one staged day."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Any
 
 from lavoro_lake.model.anomalies import NOT_DATA, WHOLE_ROW
 from lavoro_lake.model.days import ONE_DAY, start_of
-from lavoro_lake.model.sources import SourceFiles
+from lavoro_lake.model.phrases import counted
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.model.transforms import Silver
-from lavoro_lake.quality import rules as names
-from lavoro_lake.quality.audit import RULES, count_rows, total
+from lavoro_lake.quality.days.checks import RULES, count_rows, total
 from lavoro_lake.quality.privacy import privacy_of
-from lavoro_lake.quality.rule_pass import Group, Judged
-from lavoro_lake.quality.rules import DISAGREEING, DUPLICATE, DayRule
+from lavoro_lake.quality.rows.rule_pass import Judged, RowGroup
+from lavoro_lake.quality.rows.rules import (
+    CAST_SUFFIXES,
+    DISAGREEING,
+    DUPLICATE,
+    MOSTLY_EMPTY,
+    NO_ROWS,
+    TOO_MANY_REJECTED,
+    UNREADABLE,
+    UNREADABLE_OPTIONAL,
+    DayRule,
+)
 from lavoro_lake.records.attempt import Check
+from lavoro_lake.records.check_details import Details
 
-BROKEN_RULES = "broken rules"
 _UNREADABLE = "The row is readable as declared."
+
+
+class BrokenRowRule(Details):
+    rule: str
+    description: str
+    action: str
+    rows: int
+    rows_kept: int
+    examples: tuple[str, ...]
+    query: str  # Lists the rows that break the rule.
+
+
+class BrokenDayRule(Details):
+    rule: str
+    description: str
+    action: str
+    finding: str
+
+
+class RulesDetails(Details):
+    broken_rules: tuple[BrokenRowRule | BrokenDayRule, ...] = ()
+    rejected: Mapping[str, int] = {}  # Rows, by reason.
+    defaults_filled: Mapping[str, int] = {}  # Rows, by column. ctl.indicadores adds them up.
+    failed_casts: Mapping[str, int] = {}  # Rows, by rule.
+    rules_passed: str = ""
+    duplicates_of_other_days: int = 0
 
 
 @dataclass(frozen=True)
@@ -37,84 +70,89 @@ def check_rules(
 ) -> Check:
     groups = judged.groups.get(staged.day, ())
     privacy = privacy_of(table)
-    results = [*_row_results(table, judged, groups, staged)]
+    by_row = [*_row_results(table, judged, groups, staged)]
+    by_day: list[BrokenDayRule] = []
     faults = [
-        (result["action"], f"{result['rows']} rows break {result['rule']}")
-        for result in results
-        if result["action"] == "hold" or (result["action"] == "warn" and result["rows kept"])
+        (result.action, f"{counted(result.rows, 'row breaks', 'rows break')} {result.rule}")
+        for result in by_row
+        if result.action == "hold" or (result.action == "warn" and result.rows_kept)
     ]
     if disagreeing := total(g for g in groups if DISAGREEING in g.broken).rows:
         faults.append(("warn", f"{disagreeing} duplicates have an amount other than the winner's"))
     for rule in day_rules:
         for finding in _day_findings(table, rule, groups, staged):
-            faults.append((rule.action, privacy.without_hidden(finding)))
-            told = {"rule": rule.name, "description": rule.description, "action": rule.action}
-            results.append(told | {"finding": faults[-1][1]})
+            action, text = str(rule.action), privacy.without_hidden(finding)
+            faults.append((action, text))
+            by_day.append(
+                BrokenDayRule(
+                    rule=rule.name, description=rule.description, action=action, finding=text
+                )
+            )
     rejected = count_rows((group.reason, group) for group in groups if group.reason)
     filled = count_rows((name, g) for g in groups if g.is_valid for name in g.defaulted)
-    broken = {result["rule"]: result.get("rows") for result in results}
-    cells = broken.keys() - set(WHOLE_ROW)
-    casts = {name: broken[name] for name in sorted(cells) if name.endswith(names.CAST_SUFFIXES)}
+    rows = {result.rule: result.rows for result in by_row}
+    broken = {*rows, *(result.rule for result in by_day)}
+    cells = rows.keys() - set(WHOLE_ROW)
+    casts = {name: rows[name] for name in sorted(cells) if name.endswith(CAST_SUFFIXES)}
     every = [DUPLICATE, *(rule.name for rule in judged.rules), *(r.name for r in day_rules)]
-    if broken.keys() - {DISAGREEING, *every}:  # Bronze tagged rows, with names of its own.
-        every = [
-            name for name in every if name not in (names.UNREADABLE, names.UNREADABLE_OPTIONAL)
-        ]
-    facts = {
-        BROKEN_RULES: results,
-        "rejected": dict(rejected),
-        "defaults filled": {name: rows for name, rows in filled.items() if not privacy.hides(name)},
-        "failed casts": casts,
-        "rules passed": ", ".join(name for name in dict.fromkeys(every) if name not in broken),
-    }
+    if broken - {DISAGREEING, *every}:  # Bronze tagged rows, with names of its own.
+        every = [name for name in every if name not in (UNREADABLE, UNREADABLE_OPTIONAL)]
+    details = RulesDetails(
+        broken_rules=(*by_row, *by_day),
+        rejected=dict(rejected),
+        defaults_filled={name: n for name, n in filled.items() if not privacy.hides(name)},
+        failed_casts=casts,
+        rules_passed=", ".join(name for name in dict.fromkeys(every) if name not in broken),
+    )
     # Holds come first, since they are what the day's record must explain.
     summary = "; ".join(text for _, text in sorted(faults, key=lambda fault: fault[0] != "hold"))
+    no_fault = f"{counted(rejected.total(), 'row was', 'rows were')} rejected"
     return Check(
         RULES,
         passed=not faults,
-        summary=f"{summary}." if faults else f"{rejected.total()} rows were rejected.",
+        summary=f"{summary or no_fault}.",
         blocking=any(action == "hold" for action, _ in faults),
-        facts={label: fact for label, fact in facts.items() if fact},
+        details=details,
     )
 
 
 def _row_results(
-    table: AnyTable, judged: Judged, groups: Sequence[Group], staged: StagedDay
-) -> Iterator[dict[str, Any]]:
+    table: AnyTable, judged: Judged, groups: Sequence[RowGroup], staged: StagedDay
+) -> Iterator[BrokenRowRule]:
     rules = {rule.name: rule for rule in judged.rules}
     kept = count_rows((name, g) for g in groups if g.is_valid for name in g.broken)
     for name, rows in count_rows((tag, g) for g in groups for tag in g.tags).most_common():
         if name == DUPLICATE:
             description = "The key is unique."
-            action = "reject" if isinstance(table.declaration, Silver) else "hold"
+            action = "reject" if table.declaration.rejects_rows else "hold"
         elif name == DISAGREEING:
             description, action = "Rows that share a key share their amount.", "warn"
         elif name in rules:
             description, action = rules[name].description, str(rules[name].action)
         else:  # Tagged by bronze, with the cell or the fault.
-            mild = rules.get(names.UNREADABLE_OPTIONAL) if kept[name] else None
+            mild = rules.get(UNREADABLE_OPTIONAL) if kept[name] else None
             description = mild.description if mild else _UNREADABLE
             action = str(mild.action) if mild else "reject"
         # A row that is rejected anyway gives no reason to hold the others.
         holds_nothing = action == "hold" and name != DUPLICATE and not kept[name]
-        yield {
-            "rule": name,
-            "description": description,
-            "action": "reject" if holds_nothing else action,
-            "rows": rows,
-            "rows kept": kept[name],
-            "examples": list(staged.examples.get(name, ())),
-            "query": staged.listing(name),
-        }
+        yield BrokenRowRule(
+            rule=name,
+            description=description,
+            action="reject" if holds_nothing else action,
+            rows=rows,
+            rows_kept=kept[name],
+            examples=tuple(staged.examples.get(name, ())),
+            query=staged.listing(name),
+        )
 
 
 def _day_findings(
-    table: AnyTable, rule: DayRule, groups: Sequence[Group], staged: StagedDay
+    table: AnyTable, rule: DayRule, groups: Sequence[RowGroup], staged: StagedDay
 ) -> Iterator[str]:
     declaration = table.declaration
     valid = [group for group in groups if group.is_valid]
     rows = total(valid).rows
-    if rule.name == names.TOO_MANY_REJECTED:
+    if rule.name == TOO_MANY_REJECTED:
         lost = total(g for g in groups if g.reason and g.reason not in NOT_DATA).rows
         share, limit = lost / max(1, lost + rows), declaration.rejection_limit
         if share > limit:
@@ -122,10 +160,10 @@ def _day_findings(
             yield finding + _overlap(table, groups)
     elif not staged.has_ended:
         return
-    elif rule.name == names.NO_ROWS:
+    elif rule.name == NO_ROWS:
         if staged.expects_rows and not rows:
             yield "it has no rows, though days like it normally do"
-    elif rule.name == names.MOSTLY_EMPTY:
+    elif rule.name == MOSTLY_EMPTY:
         empty = sum((Counter(group.empty) for group in valid), Counter[str]())
         for name, count in empty.items():
             if count / rows >= declaration.missing_limit:
@@ -134,9 +172,9 @@ def _day_findings(
         yield from _outdated(table, rule, valid, staged)
 
 
-def _overlap(table: AnyTable, groups: Sequence[Group]) -> str:
+def _overlap(table: AnyTable, groups: Sequence[RowGroup]) -> str:
     """A correction saved as `pedidos (1).csv` replaces nothing, and may even lose its keys."""
-    from_files = all(isinstance(driver.declaration, SourceFiles) for driver in table.driving)
+    from_files = all(driver.declaration.reads_files for driver in table.driving)
     repeated = total(group for group in groups if group.reason == DUPLICATE).rows
     if not from_files or not repeated or len({group.origin for group in groups}) < 2:
         return ""
@@ -147,7 +185,7 @@ def _overlap(table: AnyTable, groups: Sequence[Group]) -> str:
 
 
 def _outdated(
-    table: AnyTable, rule: DayRule, valid: Sequence[Group], staged: StagedDay
+    table: AnyTable, rule: DayRule, valid: Sequence[RowGroup], staged: StagedDay
 ) -> Iterator[str]:
     assert rule.column is not None and rule.max_age is not None
     newest = max(filter(None, (group.newest[rule.column] for group in valid)), default=None)

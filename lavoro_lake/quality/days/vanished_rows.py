@@ -3,20 +3,21 @@
 from datetime import date
 
 from lavoro_lake.model.volume import VolumeLimits
-from lavoro_lake.quality.volume.check import facts_of
-from lavoro_lake.quality.volume.panel import TABLE_ROWS
-from lavoro_lake.quality.volume.terms import Status, Verdict
-from lavoro_lake.records.attempt import RELEASED_BY, Attempt, Check
+from lavoro_lake.quality.volume.check import SeriesDetails
+from lavoro_lake.quality.volume.table_series import TABLE_ROWS
+from lavoro_lake.quality.volume.types import VolumeStatus, VolumeVerdict
+from lavoro_lake.records.attempt import Attempt, Check
 
 VANISHED = "vanished"
 
 
 def rows_to_keep(published: Attempt | None) -> int:
-    """The most rows that the day has had, so that small losses cannot add up unseen."""
+    """Return the most rows that the day has had, so that small losses cannot add up unseen."""
     if published is None:
         return 0
-    unreleased = (c for c in published.checks if c.name == VANISHED and RELEASED_BY not in c.facts)
-    return max([published.ledger.valid.rows, *(int(c.facts["reference"]) for c in unreleased)])
+    unreleased = (c for c in published.checks if c.name == VANISHED and c.release.by is None)
+    found = (check.details.read_as(SeriesDetails) for check in unreleased)
+    return max([published.ledger.valid.rows, *(int(d.reference or 0) for d in found if d)])
 
 
 def check_vanished(day: date, before: int, after: int, limits: VolumeLimits) -> Check:
@@ -24,9 +25,9 @@ def check_vanished(day: date, before: int, after: int, limits: VolumeLimits) -> 
     lost = before - after
     too_many = lost >= limits.fewest_vanished and 100 * lost > limits.drop_percent * before
     held = lost > 0 and (not after or too_many)
-    verdict = Verdict(
+    verdict = VolumeVerdict(
         day,
-        Status.DROP if held else Status.NORMAL,
+        VolumeStatus.DROP if held else VolumeStatus.NORMAL,
         after,
         before,
         -100 * lost / before if before else None,
@@ -38,4 +39,4 @@ def check_vanished(day: date, before: int, after: int, limits: VolumeLimits) -> 
         summary = f"{lost:,} of the day's {before:,} published rows have vanished from the source."
     if held:
         summary += " The earlier load stays published."
-    return Check(VANISHED, not held, summary, facts=facts_of(TABLE_ROWS, verdict))
+    return Check(VANISHED, not held, summary, details=SeriesDetails.of(TABLE_ROWS, verdict))

@@ -11,7 +11,7 @@ from lavoro_lake.warehouse.quoting import identifier, literal
 
 
 def compiled(check: pa.Check, column: Column) -> tuple[str, str] | None:
-    """Give the suffix of the rule's name and its condition, or None if only pandera can run it."""
+    """Return the suffix of the rule's name and its SQL, or None if only pandera can run it."""
     # A custom check may borrow a built-in's name, but it has no statistics.
     if check.name not in _BUILT_IN or not check.statistics:
         return None

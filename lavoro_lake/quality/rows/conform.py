@@ -1,4 +1,4 @@
-"""From what a template returns to what the contract says: types, scale and defaults."""
+"""Converts what a template returns to the contract's types, scale and defaults."""
 
 import re
 from collections.abc import Mapping
@@ -8,9 +8,9 @@ from decimal import Decimal
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.contract import Column
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.model.table import POINTER, AnyTable
-from lavoro_lake.model.transforms import Silver
-from lavoro_lake.quality.rules import lost_flag
+from lavoro_lake.model.table import AnyTable
+from lavoro_lake.model.transforms import POINTER
+from lavoro_lake.quality.rows.rules import lost_flag
 from lavoro_lake.warehouse.quoting import Sql, identifier, literal
 
 ORIGIN = (*POINTER, audit.DAY, audit.ANOMALY)
@@ -29,19 +29,19 @@ class Conformed:
 
     @property
     def original(self) -> str:
-        """Name the column that keeps the value as returned, where it may be lost."""
+        """Name the column that keeps the value as returned, in case the conversion loses it."""
         return f"_original_{self.name}"
 
 
 def conform(
     table: AnyTable, returned: Mapping[str, str], stored: Mapping[str, str]
 ) -> list[Conformed]:
-    """Fit the `returned` types to the contract's, which the warehouse spells as in `stored`."""
+    """Convert the `returned` types to the contract's. `stored` has the warehouse's type names."""
     declaration = table.declaration
     types = {name.lower(): kind for name, kind in returned.items()}
     if missing := [name for name in declaration.columns if name.lower() not in types]:
         raise UsageError(f"The template of {table.id} must also return {', '.join(missing)}.")
-    if isinstance(declaration, Silver) and not types.keys() >= set(ORIGIN):
+    if declaration.rejects_rows and not types.keys() >= set(ORIGIN):
         raise UsageError(
             f"The template of {table.id} must return {{{{ origin() }}}}, which ties each row to "
             "its bronze row."

@@ -12,7 +12,7 @@ _EMAIL = rf"^{_ATOM}(\.{_ATOM})*@({_LABEL}\.)+\pL{{2,}}$"
 
 
 @dataclass(frozen=True)
-class Format:
+class ValueFormat:
     what: str
     holds: Callable[[str], str]  # Takes the value's SQL, after `cleaned`.
     cleaned: str | None = None
@@ -51,19 +51,19 @@ def _cnpj(value: str) -> str:
 
 _BARE = "REGEXP_REPLACE(UPPER({}), r'[ ./-]', '')"
 
-FORMATS: Mapping[str, Format] = {
-    "cpf": Format("a CPF with the right check digits", _cpf, _BARE),
-    "cnpj": Format("a CNPJ with the right check digits", _cnpj, _BARE),
-    "cpf_cnpj": Format(
+FORMATS: Mapping[str, ValueFormat] = {
+    "cpf": ValueFormat("a CPF with the right check digits", _cpf, _BARE),
+    "cnpj": ValueFormat("a CNPJ with the right check digits", _cnpj, _BARE),
+    "cpf_cnpj": ValueFormat(
         "a CPF or a CNPJ with the right check digits",
         lambda value: f"({_cpf(value)} OR {_cnpj(value)})",
         _BARE,
     ),
-    "email": Format(
+    "email": ValueFormat(
         "one e-mail address", lambda value: f"REGEXP_CONTAINS({value}, {literal(_EMAIL)})"
     ),
-    "uf": Format("one of the 27 UFs", lambda value: f"{value} IN {literal(UFS)}"),
-    "uf_ex": Format(
+    "uf": ValueFormat("one of the 27 UFs", lambda value: f"{value} IN {literal(UFS)}"),
+    "uf_ex": ValueFormat(
         f"one of the 27 UFs, or {ABROAD}", lambda value: f"{value} IN {literal((*UFS, ABROAD))}"
     ),
 }

@@ -6,13 +6,13 @@ import pandas as pd
 import pyarrow as pa
 
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.quality.rules import RowRule
+from lavoro_lake.quality.rows.rules import RowRule
 
 POSITION = "_position"
 
 
-def offenders(batches: Iterable[pa.RecordBatch], rules: Mapping[str, RowRule]) -> pa.Table:
-    """Give the position of each row that breaks a rule, and a flag for each of the rules."""
+def failing_rows(batches: Iterable[pa.RecordBatch], rules: Mapping[str, RowRule]) -> pa.Table:
+    """Return the position of each row that breaks a rule, with a flag for each rule."""
     schema = pa.schema({POSITION: pa.int64()} | dict.fromkeys(rules, pa.bool_()))
     found = [schema.empty_table()]
     for batch in filter(len, batches):
@@ -24,7 +24,7 @@ def offenders(batches: Iterable[pa.RecordBatch], rules: Mapping[str, RowRule]) -
 
 
 def _dtype(kind: pa.DataType) -> object:
-    """pandas lacks `%` and other arithmetic on Arrow's numbers, so those get its own types."""
+    """Choose a pandas type. Numbers get pandas' own, since Arrow's lack `%` and other operators."""
     if pa.types.is_integer(kind):
         return pd.Int64Dtype()
     return pd.Float64Dtype() if pa.types.is_floating(kind) else pd.ArrowDtype(kind)
@@ -42,7 +42,7 @@ def _broken(frame: pd.DataFrame, rule: RowRule) -> pd.Series:
     if not isinstance(passed, pd.Series):
         raise UsageError(
             f"The check {rule.name} must give one boolean for each row. It sees the rows a batch "
-            "at a time, so a verdict on all of them would depend on where batches end."
+            "at a time, so one result for all rows would depend on where batches end."
         )
     # pandera leaves out the rows whose value is missing.
     return ~passed.astype("boolean").reindex(frame.index).fillna(True).astype(bool)

@@ -1,4 +1,4 @@
-"""A table's rules. One for rows is a condition that a single SQL pass can evaluate."""
+"""Builds a table's rules. A row rule is a condition that a single SQL pass can evaluate."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -15,10 +15,9 @@ from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.naming import Environment
 from lavoro_lake.model.sources import Source
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.model.transforms import Silver
-from lavoro_lake.quality.built_ins import compiled
-from lavoro_lake.quality.formats import FORMATS
 from lavoro_lake.quality.privacy import HIDDEN, Privacy, privacy_of
+from lavoro_lake.quality.rows.built_ins import compiled
+from lavoro_lake.quality.rows.formats import FORMATS
 from lavoro_lake.warehouse.quoting import Sql, identifier, literal
 
 DUPLICATE = "DUPLICATA"
@@ -30,7 +29,7 @@ MOSTLY_EMPTY = "COLUNA_VAZIA"
 TOO_MANY_REJECTED = "REJEICAO_EXCESSIVA"
 OUTDATED = "DESATUALIZADO"
 CAST_SUFFIXES = ("_ILEGIVEL", "_INCOMPATIVEL")
-# With fewer values in a day, quartiles say nothing of what is usual.
+# With fewer values than this in a day, the quartiles are not reliable.
 OUTLIER_SAMPLE = 12
 
 
@@ -40,7 +39,7 @@ class RowRule:
     description: str
     column: str | None = None  # The column whose values explain a failure.
     broken: Sql | None = None  # True, never NULL, on a row that breaks the rule.
-    python: pa.Check | None = None  # In its place, for a check that only pandera can run.
+    python: pa.Check | None = None  # Replaces `broken` when only pandera can run the check.
     action: Actions = "reject"
     reason: Sql | None = None  # What a row is tagged with, where that is not the rule's name.
     prepared: Mapping[str, Sql] = field(default_factory=dict)  # Columns that `broken` reads.
@@ -48,7 +47,7 @@ class RowRule:
 
 @dataclass(frozen=True)
 class DayRule:
-    """A rule for a day's rows taken together. It has no one row to reject."""
+    """A rule on all the rows of a day together. It cannot reject a single row."""
 
     name: str
     description: str
@@ -75,14 +74,14 @@ def rules_of(table: AnyTable, environment: Environment) -> Rules:
             f"{table.id} sets on_failure for {', '.join(sorted(unknown))}, but its rules are: "
             f"{', '.join(names)}."
         )
-    if faults := list(_faults(table, rows)):
+    if faults := list(_declaration_errors(table, rows)):
         raise UsageError(f"The declaration of {table.id} needs correcting: {'; '.join(faults)}.")
 
     def action(rule: RowRule | DayRule) -> Action:
-        default = _chosen(table, rule.action, environment) or "reject"
-        here = _chosen(table, declaration.on_failure.get(rule.name, {}), environment) or default
-        # Gold has no way to set a row aside: it must add up to its inputs.
-        can_reject = isinstance(declaration, Silver) and isinstance(rule, RowRule)
+        default = _action_in(table, rule.action, environment) or "reject"
+        here = _action_in(table, declaration.on_failure.get(rule.name, {}), environment) or default
+        # Gold cannot reject a row, because it must add up to its inputs.
+        can_reject = declaration.rejects_rows and isinstance(rule, RowRule)
         return "hold" if here == "reject" and not can_reject else here
 
     def shown(rule: RowRule | DayRule) -> tuple[str, str]:
@@ -105,7 +104,7 @@ def rules_of(table: AnyTable, environment: Environment) -> Rules:
     )
 
 
-def _chosen(table: AnyTable, actions: Actions, environment: Environment) -> Action | None:
+def _action_in(table: AnyTable, actions: Actions, environment: Environment) -> Action | None:
     by_environment = actions if isinstance(actions, Mapping) else {environment: actions}
     for where, action in by_environment.items():
         if where not in get_args(Environment) or action not in get_args(Action):
@@ -116,13 +115,13 @@ def _chosen(table: AnyTable, actions: Actions, environment: Environment) -> Acti
     return by_environment.get(environment)
 
 
-def _faults(table: AnyTable, rules: list[RowRule]) -> Iterator[str]:
+def _declaration_errors(table: AnyTable, rules: list[RowRule]) -> Iterator[str]:
     declaration = table.declaration
     for rule in rules:
         if not re.fullmatch(r"\w+", rule.name):
             yield f"the rule name {rule.name!r} may hold only letters, digits and _"
     if declaration.on_failure.get(UNREADABLE, "reject") != "reject":
-        yield f"{UNREADABLE} always rejects; only an optional column that is no Decimal is spared"
+        yield f"{UNREADABLE} always rejects the row, except in an optional non-Decimal column"
     for limit in ("rejection_limit", "missing_limit"):
         if not 0 <= getattr(declaration, limit) <= 1:
             yield f"{limit} is a share, from 0 to 1, such as 0.05 for 5%"
@@ -146,7 +145,7 @@ def _day_rules(table: AnyTable) -> Iterator[DayRule]:
         f"Each column that is not sparse is empty in under {declaration.missing_limit:.0%} of "
         "the rows.",
     )
-    if isinstance(declaration, Silver):
+    if declaration.rejects_rows:
         yield DayRule(
             TOO_MANY_REJECTED,
             f"At most {100 * declaration.rejection_limit:g}% of the rows are rejected.",
@@ -155,33 +154,35 @@ def _day_rules(table: AnyTable) -> Iterator[DayRule]:
     for name, column in declaration.columns.items():
         if (age := column.fresh_within) is not None:
             text = f"When the day ends, the newest {name} is at most {age} old."
-            yield DayRule(f"{name.upper()}_{OUTDATED}", text, _own(column, "warn"), name, age)
+            yield DayRule(
+                f"{name.upper()}_{OUTDATED}", text, _column_action(column, "warn"), name, age
+            )
 
 
 def _row_rules(table: AnyTable, privacy: Privacy) -> Iterator[RowRule]:
     declaration = table.declaration
-    if isinstance(declaration, Silver):
+    if declaration.rejects_rows:
         yield from _anomaly_rules(table, privacy)
     for column in declaration.columns.values():
         yield from _column_rules(column)
     for check in contract_of(declaration.contract).checks:
         yield _python_rule(check, None)
     for rule in declaration.rules:
-        yield RowRule(rule.name, rule.description, rule.column, _unless(f"{rule.condition}\n"))
+        yield RowRule(rule.name, rule.description, rule.column, _is_false(f"{rule.condition}\n"))
     for link in declaration.links:
         name, description = link.column, f"{link.column} is in {link.table}."
-        unknown = _unless(identifier(link.flag))
+        unknown = _is_false(identifier(link.flag))
         yield RowRule(f"{name.upper()}_DESCONHECIDO", description, name, unknown, action="warn")
-    if isinstance(declaration, Silver):
+    if declaration.rejects_rows:
         day = declaration.day
-        broken = _unless(f"{identifier(day)} = {identifier(audit.DAY)}")
+        broken = _is_false(f"{identifier(day)} = {identifier(audit.DAY)}")
         yield RowRule("FORA_DO_DIA", f"{day} is its bronze row's day.", day, broken, action="hold")
 
 
-def dispensable(source: Source) -> set[str]:
-    """Name the columns in which an unreadable value does not cost the row.
+def ignorable_columns(source: Source) -> set[str]:
+    """Name the columns where an unreadable value is read as empty, and the row is kept.
 
-    No Decimal is among them: a discount or a tax read as empty would give a wrong total.
+    No Decimal column is among them: a discount or a tax read as empty would give a wrong total.
     """
     figures = {name for name, kind in source.types.items() if kind == "NUMERIC"}
     return set(source.optional) - figures - {source.amount}
@@ -189,15 +190,17 @@ def dispensable(source: Source) -> set[str]:
 
 def _anomaly_rules(table: AnyTable, privacy: Privacy) -> Iterator[RowRule]:
     sources = [driver.declaration for driver in table.driving]
-    optional = {name for source in sources for name in dispensable(source)}
-    optional -= {name for source in sources for name in source.types.keys() - dispensable(source)}
+    optional = {name for source in sources for name in ignorable_columns(source)}
+    optional -= {
+        name for source in sources for name in source.types.keys() - ignorable_columns(source)
+    }
     anomaly = reason = identifier(audit.ANOMALY)
     for name in sorted(privacy.hidden):
         names = ", ".join(literal(unreadable_cell(each)) for each in (name, HIDDEN))
         reason = Sql(f"REPLACE({reason}, {names})")
     mild = f"{anomaly} IN {literal(sorted(map(unreadable_cell, optional)) or [''])}"
     yield RowRule(
-        UNREADABLE, "The row is readable as declared.", None, _unless(mild), reason=reason
+        UNREADABLE, "The row is readable as declared.", None, _is_false(mild), reason=reason
     )
     if optional:
         text = "An optional source column is readable as declared. If not, it is read as empty."
@@ -220,20 +223,22 @@ def _column_rules(column: Column) -> Iterator[RowRule]:
                 f"{prefix}_{suffix}",
                 check.description or f"{name}: {check.error}.",
                 name,
-                _unless(holds) if check.ignore_na else Sql(f"NOT COALESCE({holds}, FALSE)"),
+                _is_false(holds) if check.ignore_na else Sql(f"NOT COALESCE({holds}, FALSE)"),
             )
-        yield replace(rule, action=_own(column, "warn" if check.raise_warning else "reject"))
+        yield replace(
+            rule, action=_column_action(column, "warn" if check.raise_warning else "reject")
+        )
     if form := FORMATS.get(column.valid or ""):
         prepared = {f"_bare_{name}": Sql(form.cleaned.format(value))} if form.cleaned else {}
-        broken = _unless(form.holds(identifier(next(iter(prepared), name))))
-        text, action = f"{name} is {form.what}.", _own(column, "warn")
+        broken = _is_false(form.holds(identifier(next(iter(prepared), name))))
+        text, action = f"{name} is {form.what}.", _column_action(column, "warn")
         yield RowRule(f"{prefix}_INVALIDO", text, name, broken, action=action, prepared=prepared)
     if column.outliers:
         yield _outlier_rule(column)
 
 
 def _outlier_rule(column: Column) -> RowRule:
-    """Tukey's fences, from the day's own rows, so that no other day can change the verdict."""
+    """Build Tukey's fences from the day's own rows, so that no other day can change the result."""
     name, value = column.name, identifier(column.name)
     in_scope, day = f"IF(_filter IS NULL, {value}, NULL)", "OVER (PARTITION BY _day)"
     prepared = {
@@ -242,30 +247,31 @@ def _outlier_rule(column: Column) -> RowRule:
         f"_count_{name}": Sql(f"COUNT({in_scope}) {day}"),
     }
     low, high, count = map(identifier, prepared)
-    # Where half of the day has one value there is no spread, and its size stands in for it.
+    # When half the rows share one value the quartiles are equal, so that value is used as the
+    # spread.
     reach = f"{literal(column.outliers)} * IF({high} > {low}, {high} - {low}, ABS({high}))"
     return RowRule(
         f"{name.upper()}_ATIPICO",
         f"{name} is within {column.outliers:g} interquartile ranges of the day's quartiles.",
         name,
-        _unless(
+        _is_false(
             f"{count} < {OUTLIER_SAMPLE} OR {reach} = 0 "
             f"OR {value} BETWEEN {low} - {reach} AND {high} + {reach}"
         ),
-        action=_own(column, "warn"),
+        action=_column_action(column, "warn"),
         prepared=prepared,
     )
 
 
-def _own(column: Column, default: Action) -> Actions:
-    """Lay a column's on_failure over the rule's default."""
+def _column_action(column: Column, default: Action) -> Actions:
+    """Apply a column's on_failure on top of the rule's default."""
     if isinstance(column.on_failure, Mapping):
         return {**dict.fromkeys(get_args(Environment), default), **column.on_failure}
     return column.on_failure or default
 
 
 def lost_flag(column: str) -> str:
-    """Name the flag that is set where a value was lost on its way to the contract's type."""
+    """Name the flag that is set when a value could not be converted to the contract's type."""
     return f"_lost_{column}"
 
 
@@ -280,5 +286,5 @@ def _python_rule(check: pa.Check, column: str | None) -> RowRule:
     return RowRule(name, description, column, python=check, action=action)
 
 
-def _unless(condition: str) -> Sql:
+def _is_false(condition: str) -> Sql:
     return Sql(f"NOT COALESCE({condition}, TRUE)")

@@ -1,19 +1,28 @@
-"""How what a source sent departs from what was expected. See docs/schema-drift.md."""
+"""How what a source sent departs from what was expected. See docs/quality.md."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.errors import SourceError
-from lavoro_lake.model.sources import Source, SourceFiles
-from lavoro_lake.quality.reference_schema import ReferenceColumn, ReferenceSchema
-from lavoro_lake.records.attempt import Check
+from lavoro_lake.model.sources import Source
+from lavoro_lake.quality.privacy import MASK, scrub
+from lavoro_lake.quality.schema.reference_schema import ReferenceColumn, ReferenceSchema
+from lavoro_lake.records.attempt import Check, Finding
+from lavoro_lake.records.check_details import Details
 from lavoro_lake.records.drift import Drift, Issue, SentColumn, Severity
-from lavoro_lake.records.manifest import Load
+from lavoro_lake.records.files.manifest import Load
 from lavoro_lake.sources.files.headers import snake_case
 
 SCHEMA = "schema"
 # A driver picks among these by each value, so one for another is no news.
 _FAMILIES = {"INT64": "NUMERIC", "FLOAT64": "NUMERIC", "DATETIME": "TIMESTAMP"}
+
+_CAUSES = {
+    Issue.MISSING_COLUMN: "A coluna {} sumiu da origem, ou mudou de nome.",
+    Issue.TYPE_CHANGED: "A coluna {} mudou de tipo na origem.",
+    Issue.MISSING_TABLE: "A tabela sumiu da origem.",
+}
 
 Layout = Mapping[str, SentColumn]
 
@@ -30,7 +39,7 @@ class MissingFromSourceError(SourceError):
 
 
 @dataclass(frozen=True)
-class Expected:
+class ExpectedColumn:
     name: str
     type: str | None = None
     nullable: bool | None = None
@@ -40,8 +49,8 @@ class Expected:
 
 
 @dataclass(frozen=True)
-class Expectation:
-    columns: Mapping[str, Expected]  # By name in lower case.
+class ExpectedSchema:
+    columns: Mapping[str, ExpectedColumn]  # By name in lower case.
     is_whole: bool  # If not, this is a database's first load, and no column of it is new.
 
     def missing_from(self, names: Sequence[str]) -> list[str]:
@@ -51,21 +60,21 @@ class Expectation:
 
 def expectation(
     source: Source, reference: ReferenceSchema | None, loads: Sequence[Load]
-) -> Expectation:
+) -> ExpectedSchema:
     """Expect the declared columns, as the reference schema or else the first loads describe them.
 
     The last load is no yardstick: a change would be reported once, and a rerun would clear it.
     """
-    files = isinstance(source, SourceFiles)
+    files = source.reads_files
     # Years of loads share a few layouts, and one that was seen before has nothing to add.
     in_order = sorted(loads, key=lambda x: x.extracted_at)
     layouts = list({id(x.layout): x.layout for x in in_order if x.layout}.values())
     required = source.types.keys() - set(source.optional)
     for join in getattr(source, "joins", ()):
         required -= set() if join.required else set(join.columns)
-    promised = isinstance(source, SourceFiles) and source.expects_optional and not reference
+    promised = source.promises_optional_columns and not reference
     columns = {
-        name.lower(): Expected(name, required=name in required, known=promised)
+        name.lower(): ExpectedColumn(name, required=name in required, known=promised)
         for name in source.types
     }
     if reference:
@@ -73,14 +82,14 @@ def expectation(
             # A reference names a file's columns by their headings, and bronze in snake case.
             plain = files and column.name.lower() not in columns
             name = snake_case(column.name) if plain else column.name
-            declared = columns.get(name.lower(), Expected(name))
+            declared = columns.get(name.lower(), ExpectedColumn(name))
             needed = declared.required or column.is_required
-            columns[name.lower()] = Expected(
+            columns[name.lower()] = ExpectedColumn(
                 declared.name, column.type, column.nullable, needed, column.source_type
             )
-        return Expectation(columns, is_whole=True)
+        return ExpectedSchema(columns, is_whole=True)
     if layouts and not files:
-        columns = {name.lower(): Expected(name) for name in layouts[0]} | columns
+        columns = {name.lower(): ExpectedColumn(name) for name in layouts[0]} | columns
     for layout in layouts:
         for name, sent in layout.items():
             if old := columns.get(name.lower()):
@@ -92,21 +101,21 @@ def expectation(
                     nullable=nullable,
                     known=True,
                 )
-    return Expectation(columns, is_whole=files or bool(layouts))
+    return ExpectedSchema(columns, is_whole=files or bool(layouts))
 
 
-def accepted(expected: Expectation, layout: Layout) -> Expectation:
+def accepted(expected: ExpectedSchema, layout: Layout) -> ExpectedSchema:
     """Expect a layout from now on. What was required stays so."""
     columns = {}
     for name, sent in layout.items():
-        old = expected.columns.get(name.lower(), Expected(name))
-        columns[name.lower()] = Expected(
+        old = expected.columns.get(name.lower(), ExpectedColumn(name))
+        columns[name.lower()] = ExpectedColumn(
             name, sent.type, sent.nullable, old.required, sent.source_type
         )
-    return Expectation(columns, is_whole=True)
+    return ExpectedSchema(columns, is_whole=True)
 
 
-def as_reference(table: str, expected: Expectation) -> ReferenceSchema:
+def as_reference(table: str, expected: ExpectedSchema) -> ReferenceSchema:
     columns = [
         ReferenceColumn(
             name=c.name,
@@ -120,13 +129,19 @@ def as_reference(table: str, expected: Expectation) -> ReferenceSchema:
     return ReferenceSchema(table=table, columns=tuple(columns))
 
 
-def compare(source: Source, expected: Expectation, layout: Layout) -> list[Drift]:
+def compare(
+    source: Source,
+    expected: ExpectedSchema,
+    layout: Layout,
+    headings: Mapping[str, str] | None = None,
+) -> list[Drift]:
+    """`headings` gives, for a file, each column's heading as it was written."""
     if not layout:
         gone = Drift(
             issue=Issue.MISSING_TABLE,
             severity=Severity.WARN,
             detail="The table is missing. It is not required, and is read as empty.",
-            from_the_start=not expected.is_whole,
+            from_the_start=not any(column.known for column in expected.columns.values()),
         )
         return [gone]
     sent = {name.lower() for name in layout}
@@ -145,14 +160,25 @@ def compare(source: Source, expected: Expectation, layout: Layout) -> list[Drift
         if name.lower() in expected.columns:
             found += _changes(name, source.types.get(name), expected.columns[name.lower()], column)
         elif expected.is_whole:
-            detail = f"{name} is new, and is kept in bronze."
+            shown = _masked_name(name, (headings or {}).get(name, ""))
+            detail = f"{shown} is new, and is kept in bronze."
             found.append(
-                Drift(issue=Issue.NEW_COLUMN, severity=Severity.INFO, column=name, detail=detail)
+                Drift(issue=Issue.NEW_COLUMN, severity=Severity.INFO, column=shown, detail=detail)
             )
     return found
 
 
-def _changes(name: str, declared: str | None, was: Expected, now: SentColumn) -> Iterator[Drift]:
+def _masked_name(name: str, heading: str) -> str:
+    """Mask personal data in the heading, since `scrub` cannot recognise it in snake case."""
+    masked = scrub(heading)
+    if masked == heading:
+        return name
+    return f"_{MASK}_".join(map(snake_case, masked.split(MASK))).strip("_")
+
+
+def _changes(
+    name: str, declared: str | None, was: ExpectedColumn, now: SentColumn
+) -> Iterator[Drift]:
     def warning(issue: Issue, detail: str, rows: int) -> Drift:
         return Drift(issue=issue, severity=Severity.WARN, column=name, detail=detail, rows=rows)
 
@@ -200,26 +226,60 @@ def failures(missing: Sequence[str], source: str, consequence: str) -> list[Drif
 def news(drift: Sequence[Drift], loads: Sequence[Load]) -> list[Drift]:
     """Leave out what the last load already reported, unless it counts values of its own."""
     last = max(loads, key=lambda x: x.extracted_at, default=None)
-    told = {(old.issue, old.column) for old in last.drift} if last else set()
-    return [new for new in drift if new.rows or (new.issue, new.column) not in told]
+    reported = {(old.issue, old.column) for old in last.drift} if last else set()
+    return [new for new in drift if new.rows or (new.issue, new.column) not in reported]
 
 
-def check_schema(drift: Sequence[Drift], *, blocking: bool = False) -> Check:
+class DriftDetails(Details):
+    issue: Issue
+    severity: Severity
+    column: str | None
+    detail: str
+    rows: int
+
+
+class SchemaDetails(Details):
+    severity: Severity | None = None  # The worst of those in the summary.
+    drift: tuple[DriftDetails, ...] = ()
+
+
+def check_schema(
+    drift: Sequence[Drift], read: Collection[str] = (), *, blocking: bool = False
+) -> Check:
+    """`read` names, in lower case, the columns that templates read. Their drift is a doubt."""
     drift = list(dict.fromkeys(drift))
     # The rows with a cell that cannot be cast are rejected, and `rules` judges how many.
     changes = [d for d in drift if d.issue is not Issue.FAILED_CAST and not d.from_the_start]
     worrying = [d for d in changes if d.severity is not Severity.INFO]
-    told = worrying or [d for d in drift if d.severity is Severity.INFO]
-    more = f" And {len(told) - 5} more." if len(told) > 5 else ""
-    summary = " ".join(f"{d.severity}: {d.detail}" for d in told[:5]) + more
-    facts = {
-        "severity": max((d.severity for d in told), key=list(Severity).index, default=None),
-        "drift": [d.model_dump(mode="json", exclude={"from_the_start"}) for d in drift],
-    }
+    reported = worrying or [d for d in drift if d.severity is Severity.INFO]
+    if any(d.issue is Issue.MISSING_COLUMN for d in worrying):
+        # One of them may be the same column, renamed.
+        reported = [*worrying, *(d for d in changes if d.issue is Issue.NEW_COLUMN)]
+    more = f" And {len(reported) - 5} more." if len(reported) > 5 else ""
+    summary = " ".join(f"{d.severity}: {d.detail}" for d in reported[:5]) + more
+    details = SchemaDetails(
+        severity=max((d.severity for d in reported), key=list(Severity).index, default=None),
+        drift=tuple(DriftDetails(**d.model_dump(exclude={"from_the_start"})) for d in drift),
+    )
     return Check(
         SCHEMA,
         passed=not worrying,
         summary=summary or "The source's columns are as expected.",
         blocking=blocking,
-        facts={label: str(f) if label == "severity" else f for label, f in facts.items() if f},
+        details=details,
+        findings=tuple(
+            dict.fromkeys(_findings([d for d in worrying if d.severity is Severity.WARN], read))
+        ),
     )
+
+
+def _findings(drift: Sequence[Drift], read: Collection[str]) -> Iterator[Finding]:
+    for change in drift:
+        if (
+            change.issue in _CAUSES
+            and read
+            and (not change.column or change.column.lower() in read)
+        ):
+            cause = _CAUSES[change.issue].format(change.column)
+            key = f"{change.issue}:{change.column or ''}"
+            yield Finding(DoubtCode.SCHEMA_CHANGED, cause, key=key)

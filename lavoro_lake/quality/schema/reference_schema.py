@@ -52,7 +52,7 @@ class ReferenceSchema(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     table: str
-    columns: tuple[ReferenceColumn, ...] = Field(min_length=1)
+    columns: tuple[ReferenceColumn, ...]  # Empty once it is accepted that the table is gone.
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

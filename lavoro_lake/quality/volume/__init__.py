@@ -1,17 +1,24 @@
-"""Judges a day's volume against the days before it. docs/volume.md gives the method."""
+"""Judges a day's volume against the days before it. docs/holds.md gives the method."""
 
+from lavoro_lake.quality.volume.backtest import replay_without_releases
 from lavoro_lake.quality.volume.series import judge, replay
-from lavoro_lake.quality.volume.terms import Mark, Measure, Reading, Rule, Status, Verdict
-from lavoro_lake.quality.volume.unattended import replay_unattended
+from lavoro_lake.quality.volume.types import (
+    Measure,
+    Observation,
+    SeriesMark,
+    VolumeRule,
+    VolumeStatus,
+    VolumeVerdict,
+)
 
 __all__ = [
-    "Mark",
     "Measure",
-    "Reading",
-    "Rule",
-    "Status",
-    "Verdict",
+    "Observation",
+    "SeriesMark",
+    "VolumeRule",
+    "VolumeStatus",
+    "VolumeVerdict",
     "judge",
     "replay",
-    "replay_unattended",
+    "replay_without_releases",
 ]

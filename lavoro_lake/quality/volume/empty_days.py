@@ -1,11 +1,11 @@
-"""Tells a small store that stopped sending from one that had a quiet day."""
+"""Tells whether a small store stopped sending data, or only had quiet days."""
 
 import math
 from collections import deque
 from collections.abc import Sequence
 
 from lavoro_lake.quality.volume import variation
-from lavoro_lake.quality.volume.ordinary import Past
+from lavoro_lake.quality.volume.ordinary_days import Past
 
 _DAYS = 56
 _FEWEST_DAYS = 14
@@ -14,8 +14,8 @@ _EMPTY_SHARE = 0.1
 _LEAST_DISPERSION = 0.1
 
 
-class Silence:
-    """Adds up how unlikely each empty day in a row was, for a series that is seldom empty."""
+class EmptyDayStreak:
+    """Adds up how unlikely each consecutive empty day is, in a series that is seldom empty."""
 
     def __init__(self, together: int) -> None:
         self._together = together
@@ -25,14 +25,15 @@ class Silence:
         self.days = 0
 
     def is_too_long(self, same_weekdays: Sequence[Past]) -> bool:
-        """Whether one more empty day would be beyond chance."""
+        """Tell whether one more empty day would be too unlikely to be chance."""
         today = self._surprise_of(same_weekdays)
         chance = variation.chance(self._together, of_silence=True)
         return today > 0 and self._surprise + today > -math.log(chance)
 
     def add(self, value: float, same_weekdays: Sequence[Past], *, trusted: bool) -> None:
         if not value:
-            # Counted when rows come back, so that a silence cannot make itself look usual.
+            # Empty days join the history only when rows come back, so that a long gap cannot make
+            # itself look usual.
             if _mean(same_weekdays) >= 1:
                 self._surprise += self._surprise_of(same_weekdays)
                 self.days += 1
@@ -52,7 +53,7 @@ class Silence:
         if mean < 1:
             return 0.0
         dispersion = sum(self._squares) / samples
-        # Steadier than Poisson only on strong evidence: three standard errors.
+        # Assume less variation than Poisson only on strong evidence: three standard errors.
         at_most = dispersion * math.exp(3 * math.sqrt(2 / samples))
         dispersion = max(dispersion, min(1.0, at_most), _LEAST_DISPERSION)
         # The mean is itself an estimate, which adds its own variance.

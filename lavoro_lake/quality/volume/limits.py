@@ -1,4 +1,4 @@
-"""Which of the limits in `lake.yaml` a table goes by."""
+"""Finds the volume limits in `lake.yaml` that apply to a table."""
 
 from collections.abc import Collection
 from difflib import get_close_matches
@@ -12,12 +12,12 @@ from lavoro_lake.model.volume import VolumeLimits
 
 
 def limits_of(catalog: Catalog, table: AnyTable) -> VolumeLimits:
-    """A table takes the limits of those that it drives, unless it has its own."""
+    """Return the table's own limits, or else those of the tables that are built from it."""
     return catalog.home.settings.volume.limits(_names(table, catalog.tables.values()))
 
 
 def require_known_tables(catalog: Catalog) -> None:
-    """Refuse limits that no table would go by, as a misspelt name would leave unnoticed."""
+    """Refuse limits that apply to no table, so that a misspelt name is noticed."""
     tables = catalog.tables.values()
     judged = (table for table in tables if table.id.layer is not Layer.GOLD)
     named = catalog.home.settings.volume.tables
@@ -26,7 +26,7 @@ def require_known_tables(catalog: Catalog) -> None:
         if name not in known:
             close = get_close_matches(name, known) or known[:8]
             raise UsageError(
-                f"{SETTINGS_FILE}: volume.tables names {name!r}, which is no table judged for "
+                f"{SETTINGS_FILE}: volume.tables names {name!r}, which is not a table checked for "
                 f"volume. Try: {', '.join(close)}."
             )
 

@@ -1,4 +1,4 @@
-"""What the volume rule takes and gives."""
+"""The inputs and results of the volume rule."""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -9,7 +9,7 @@ from lavoro_lake.model.calendar import Calendar
 from lavoro_lake.model.volume import VolumeLimits
 
 
-class Status(StrEnum):
+class VolumeStatus(StrEnum):
     NORMAL = "NORMAL"
     DROP = "QUEDA"
     SPIKE = "ALTA"
@@ -21,27 +21,27 @@ class Measure(StrEnum):
     AMOUNT = "VALOR"  # Signed. In a negative series a drop is a move towards zero.
 
 
-class Mark(StrEnum):
-    """What became of a day, which decides what later days learn from it."""
+class SeriesMark(StrEnum):
+    """How a day was settled, which decides whether later days are compared with it."""
 
     PASSED = "APROVADO"
     FLAGGED = "SINALIZADO"  # Kept out of references.
-    ACCEPTED = "ACEITO"  # Someone vouched for it.
+    ACCEPTED = "ACEITO"  # Someone released it.
     NEW_NORMAL = "NOVO_NORMAL"  # Accepted, and the days before it no longer count.
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
-    """One day of one series. An empty day reads 0; a missing day has no reading."""
+class Observation:
+    """One day of one series. An empty day has the value 0; a missing day has no observation."""
 
     day: date
     value: float | Decimal
-    mark: Mark | None = None  # Without one, the day's own verdict decides.
+    mark: SeriesMark | None = None  # With no mark, the day's own verdict decides.
     rows: int | None = None  # How many rows an amount adds up, if that is known.
 
 
 @dataclass(frozen=True)
-class Rule:
+class VolumeRule:
     limits: VolumeLimits = field(default_factory=VolumeLimits)
     calendar: Calendar = field(default_factory=Calendar)
     measure: Measure = Measure.ROWS
@@ -53,7 +53,7 @@ class Rule:
 
 
 @dataclass(frozen=True, slots=True)
-class Expectation:
+class ExpectedVolume:
     """The reference for a day, and the shares of it between which the day is normal."""
 
     reference: float
@@ -61,13 +61,13 @@ class Expectation:
     low: float
     high: float
     note: str = ""
-    known: bool = True  # If not, a day outside the range is unexplained rather than wrong.
+    known: bool = True  # If False, a day outside the range is not judged, instead of being flagged.
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class VolumeVerdict:
     day: date
-    status: Status
+    status: VolumeStatus
     observed: float
     reference: float | None = None
     # Percentages of the reference. The limit is the one on the side that the day fell, and is
@@ -81,7 +81,7 @@ class Verdict:
 
     @property
     def flagged(self) -> bool:
-        return self.status in (Status.DROP, Status.SPIKE)
+        return self.status in (VolumeStatus.DROP, VolumeStatus.SPIKE)
 
     @property
     def reason(self) -> str:

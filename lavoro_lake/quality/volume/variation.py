@@ -1,4 +1,4 @@
-"""How far chance alone moves a series.
+"""Estimates how far chance alone moves a series.
 
 Departures are measured on the two-thirds power of a ratio. On that scale counts, and sums of a
 few sales, are close to normally distributed even near zero, where a logarithm fails.
@@ -13,11 +13,12 @@ from statistics import NormalDist
 _CHANCE_ALONE = 1 / 2000
 # The chance, on each side, that noise flags any of the series judged together on one night.
 _CHANCE_TOGETHER = 1 / 200
-# A store that sends nothing is what branches are watched for, so silence needs less evidence.
+# Branches are watched mainly to find a store that sends nothing, so that needs less evidence.
 _CHANCE_OF_SILENCE = 1 / 10
 # Missing a deep loss costs more than a false alarm, so it is flagged on less evidence.
 CHANCE_OF_DEEP_DROP = 1 / 200
-# Mean absolute departure to standard deviation. Squares would let one odd day blind the rule.
+# Converts a mean absolute departure to a standard deviation. With squared departures, one odd day
+# would widen the limits too much.
 _TO_DEVIATION = math.sqrt(math.pi / 2)
 _LARGEST_RATIO = 5.0
 
@@ -28,7 +29,7 @@ def chance(together: int, *, of_silence: bool = False) -> float:
 
 @cache
 def deviations(chance: float, samples: int | None = None) -> float:
-    """How many standard deviations are too many, more so if measured on few samples."""
+    """Return how many standard deviations are too many. Fewer samples give a larger number."""
     z = -NormalDist().inv_cdf(chance)
     if samples is None:
         return z
@@ -50,14 +51,14 @@ def spread(sizes: Collection[float]) -> float:
 
 
 def count_range(expected: float, days: int, z: float) -> tuple[float, float]:
-    """The shares of `expected`, itself a mean of `days` days, that a Poisson count can reach."""
+    """Return the range of a Poisson count, as shares of `expected`, a mean over `days` days."""
     reach = z * math.sqrt((1 + 1 / days) / expected)
     half_a_row = 0.5 / expected
     return ratio_at(-reach) - half_a_row, ratio_at(reach) + half_a_row
 
 
 def surprise_of_silence(expected: float, dispersion: float) -> float:
-    """Minus the logarithm of the chance of no rows, where variance is `dispersion` x mean."""
+    """Return -log of the chance of no rows, where the variance is `dispersion` times the mean."""
     if math.isclose(dispersion, 1):
         return expected
     return expected * math.log(dispersion) / (dispersion - 1)

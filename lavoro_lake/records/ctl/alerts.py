@@ -7,8 +7,8 @@ from enum import StrEnum
 from typing import Any
 
 from lavoro_lake.model.incident import Incident
-from lavoro_lake.records.control import Control
-from lavoro_lake.records.control_schemas import Declared
+from lavoro_lake.records.ctl.control import Control
+from lavoro_lake.records.ctl.schemas import Declared
 from lavoro_lake.warehouse.interface import Session
 
 ALERTS = "alertas"
@@ -58,7 +58,7 @@ class Event(StrEnum):
 
 
 @dataclass(frozen=True)
-class Entry:
+class AlertEvent:
     alert_id: str
     sequence: int
     at: datetime
@@ -71,7 +71,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Log:
-    entries: Sequence[Entry] = ()  # Of the alerts that are open or recent, in order.
+    entries: Sequence[AlertEvent] = ()  # Of the alerts that are open or recent, in order.
     length: int = 0  # Of the whole table.
 
 
@@ -80,11 +80,11 @@ def read_log(control: Control, session: Session, since: datetime) -> Log:
     if not control.exists(session, ALERTS):
         return Log()
     # Counted first: should another writer slip in, the count is short and the append is refused.
-    length = int(session.rows(control.sql("alerts_count"))[0]["records"])
-    entries: dict[int, Entry] = {}
-    for row in session.rows(control.sql("alerts_log", since=since)):
+    length = int(session.rows(control.sql("records/ctl/alerts_count"))[0]["records"])
+    entries: dict[int, AlertEvent] = {}
+    for row in session.rows(control.sql("records/ctl/alerts_log", since=since)):
         sent = row["sequencia_mensagem"]
-        entries[row["sequencia"]] = Entry(
+        entries[row["sequencia"]] = AlertEvent(
             alert_id=row["alerta_id"],
             sequence=row["sequencia"],
             at=row["registrado_em"],
@@ -99,14 +99,16 @@ def read_log(control: Control, session: Session, since: datetime) -> Log:
     return Log(list(entries.values()), length)
 
 
-def append_log(control: Control, session: Session, entries: Sequence[Entry]) -> None:
+def append_log(control: Control, session: Session, entries: Sequence[AlertEvent]) -> None:
     """Raises ConflictError unless the first of them comes right after the table's last."""
     control.ensure(session)
     rows = control.append(session, ALERTS, map(_row, entries))
-    session.commit([rows], control.sql("alerts_count", expected=entries[0].sequence - 1))
+    session.commit(
+        [rows], control.sql("records/ctl/alerts_count", expected=entries[0].sequence - 1)
+    )
 
 
-def _row(entry: Entry) -> Mapping[str, Any]:
+def _row(entry: AlertEvent) -> Mapping[str, Any]:
     incident = entry.incident
     return {
         "alerta_id": entry.alert_id,

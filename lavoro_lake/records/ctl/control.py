@@ -1,58 +1,103 @@
 """The ctl tables. They are only ever appended to; views show the current state."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 import pyarrow as pa
 
-from lavoro_lake.catalog.home import Home
+from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.templates import Templates
+from lavoro_lake.model.doubts import STEPS_OF_STATES, DoubtCode
 from lavoro_lake.model.naming import Environment, Relation, TableId, control_relation
 from lavoro_lake.records.attempt import Attempt, States
-from lavoro_lake.records.control_schemas import declared, schema_of
-from lavoro_lake.records.journal import Records
-from lavoro_lake.records.states import LEDGER_COLUMNS, states_of
-from lavoro_lake.records.table_rows import naming
-from lavoro_lake.sources.readings import ARROW_TYPES
-from lavoro_lake.warehouse.interface import Append, Session
+from lavoro_lake.records.ctl.check_columns import columns_of
+from lavoro_lake.records.ctl.lineage import LINEAGE, lineage_rows
+from lavoro_lake.records.ctl.schemas import declared, schema_of
+from lavoro_lake.records.ctl.states import LEDGER_COLUMNS, states_of
+from lavoro_lake.records.ctl.table_rows import naming
+from lavoro_lake.sources.typed_values import ARROW_TYPES
+from lavoro_lake.warehouse.interface import Append, Replace, Session
 from lavoro_lake.warehouse.quoting import Sql
+
+_DOUBTS = {"codes": list(DoubtCode), "steps": STEPS_OF_STATES}
+
+
+@dataclass(frozen=True)
+class Records(Append):
+    """New rows of a ctl table, kept so that the journal can copy them after the commit."""
+
+    rows: Sequence[Mapping[str, Any]]
 
 
 class Control:
     def __init__(
-        self, environment: Environment, templates: Templates, home: Home | None = None
+        self, environment: Environment, templates: Templates, catalog: Catalog | None = None
     ) -> None:
-        self._home = home  # Some queries go by its settings.
+        self._catalog = catalog
+        self._home = catalog.home if catalog else None  # Some queries go by its settings.
         self._environment = environment
         self._templates = templates
         self._ready = False
+        self._lineage_is_stored = False
 
     def relation(self, name: str) -> Relation:
         return control_relation(name, self._environment)
 
     def sql(self, template: str, /, **values: Any) -> Sql:
-        values = {"ctl": self.relation, "home": self._home, **values}
-        return self._templates.render(f"ctl/{template}.sql", **values)
+        values = {"ctl": self.relation, "home": self._home, **_DOUBTS, **values}
+        return self._templates.render(f"{template}.sql", **values)
 
     def ensure(self, session: Session) -> None:
-        """Create the tables and views, once in this process."""
+        """Bring the tables, the lineage and the views up to date, once in this process."""
         if self._ready:
             return
         for name in declared("TABLES"):
             session.ensure_table(schema_of(name, self.relation(name)))
+        # Before the views, which would take a day for trusted if its lineage were missing.
+        self._store_lineage(session)
         for name in declared("VIEWS"):
-            session.ensure_view(schema_of(name, self.relation(name)), self.sql(name))
+            session.ensure_view(
+                schema_of(name, self.relation(name)), self.sql(f"records/ctl/{name}")
+            )
         self._ready = True
+
+    def is_current(self, session: Session) -> bool:
+        """Tell whether the stored views and lineage are those of today's version and lake."""
+        if self._ready:
+            return True
+        has_views = all(session.has_view(self.relation(name)) for name in declared("VIEWS"))
+        has_status = "confiavel_flag" in (session.columns(self.relation("publicacao")) or ())
+        return has_views and has_status and self._has_current_lineage(session)
+
+    def _has_current_lineage(self, session: Session) -> bool:
+        if self._catalog and not self._lineage_is_stored and self.exists(session, LINEAGE):
+            stored = [row["resumo"] for row in session.rows(self.sql("records/ctl/lineage_digest"))]
+            is_own = stored == [lineage_rows(self._catalog).digest]
+            # A daemon that has not been reloaded must not undo what a newer process has stored.
+            self._lineage_is_stored = is_own or (bool(stored) and self._catalog.is_outdated())
+        return self._lineage_is_stored
+
+    def _store_lineage(self, session: Session) -> None:
+        if self._catalog is None or self._has_current_lineage(session):
+            return
+        lineage = lineage_rows(self._catalog).by_table
+        staged = (self.append(session, name, rows) for name, rows in lineage.items())
+        changes = [Replace(rows.target, rows.columns, rows.select) for rows in staged]
+        session.commit(changes, "SELECT TRUE")
 
     def exists(self, session: Session, name: str = "execucao") -> bool:
         return session.columns(self.relation(name)) is not None
 
     def count(self, session: Session) -> int:
         """Count the commits. While the count stands still, nothing in the lake has changed."""
-        return int(session.rows(self.sql("count"))[0]["records"]) if self.exists(session) else 0
+        return (
+            int(session.rows(self.sql("records/ctl/count"))[0]["records"])
+            if self.exists(session)
+            else 0
+        )
 
     def states(
         self,
@@ -63,20 +108,32 @@ class Control:
         checks: bool = False,
     ) -> States:
         """Read each day's last attempt and its last published one; None means all."""
+        return self.defer_states(session, tables, days, checks=checks)()
+
+    def defer_states(
+        self,
+        session: Session,
+        tables: Collection[TableId] | None = None,
+        days: Collection[date] | None = None,
+        *,
+        checks: bool = False,
+    ) -> Callable[[], States]:
         if not self.exists(session) or any(
             asked is not None and not asked for asked in (tables, days)
         ):
-            return {}
-        query = self.sql("states", tables=tables, days=days, checks=checks)
-        return states_of(pa.Table.from_batches(session.stream(query)))
+            return dict
+        query = self.sql("records/ctl/states", tables=tables, days=days, checks=checks)
+        order = ["tabela", "camada", "projeto", "data_particao", "sequencia"]
+        records = session.defer(query, order)
+        return lambda: states_of(records.table)
 
     def append(self, session: Session, name: str, rows: Iterable[Mapping[str, Any]]) -> Append:
         """Stage rows for a ctl table, to be committed with whatever they describe."""
         types = schema_of(name, self.relation(name)).types
         schema = pa.schema({column: ARROW_TYPES[kind] for column, kind in types.items()})
         rows = list(rows)
-        staged = session.stage_rows(pa.Table.from_pylist(rows, schema))
-        select = self.sql("copy", source=staged, columns=list(types))
+        staged = session.inline_rows(pa.Table.from_pylist(rows, schema))
+        select = self.sql("records/ctl/copy", source=staged, columns=list(types))
         return Records(self.relation(name), list(types), select, rows)
 
 
@@ -93,8 +150,7 @@ def row_of(attempt: Attempt) -> dict[str, Any]:
         "empresas_ausentes": ", ".join(attempt.missing_companies).upper() or None,
         "linhas_sem_dia": attempt.undated,
         "entradas": json.dumps(attempt.inputs, sort_keys=True),
-        "verificacoes": json.dumps([asdict(check) for check in attempt.checks], default=str),
-        "alertas": sum(not check.passed for check in attempt.checks),
+        **columns_of(attempt.checks),
         "extraction_timestamp": attempt.extracted_at,
         "iniciada_em": attempt.started_at,
         "concluida_em": attempt.finished_at,

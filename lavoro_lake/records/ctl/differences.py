@@ -8,10 +8,12 @@ from enum import StrEnum
 from typing import Any
 
 from lavoro_lake.model.naming import TableId
-from lavoro_lake.records.control import Control
-from lavoro_lake.records.control_schemas import DAY_COLUMNS, Columns, Declared
+from lavoro_lake.records.ctl.control import Control
+from lavoro_lake.records.ctl.schemas import DAY_COLUMNS, Columns, Declared
+from lavoro_lake.records.ctl.table_rows import naming, table_of
+from lavoro_lake.records.files.bronze_store import BronzeStore
+from lavoro_lake.records.files.differences import DIFFERENCES, keep_differences
 from lavoro_lake.records.ledger import Tally
-from lavoro_lake.records.table_rows import naming, table_of
 from lavoro_lake.warehouse.interface import Session
 
 _CHECK: Columns = {
@@ -39,7 +41,7 @@ _DIFFERENCE: Columns = {
     "ultimo_carimbo_em": ("TIMESTAMP", "Último carimbo das linhas que o lake não tinha."),
 }
 TABLES: Declared = {
-    "diferencas": ("Cada diferença entre origem e lake, por dia e filial.", _DIFFERENCE),
+    DIFFERENCES: ("Cada diferença entre origem e lake, por dia e filial.", _DIFFERENCE),
     "comparacoes": (
         "Cada comparação de uma tabela com a sua origem, mesmo que nada difira.",
         {
@@ -65,7 +67,7 @@ VIEWS: Declared = {
 }
 
 
-class Kind(StrEnum):
+class DifferenceKind(StrEnum):
     MISSING = "FALTAM"
     EXTRA = "SOBRAM"
     CHANGED = "ALTERADAS"
@@ -78,7 +80,7 @@ class Difference:
     table: TableId
     day: date
     branch: str
-    kind: Kind
+    kind: DifferenceKind
     source: Tally
     lake: Tally
     changed: Tally  # The rows that are on both sides but unlike, as the lake had them.
@@ -133,7 +135,7 @@ def count(control: Control, session: Session) -> int:
     """Count the comparisons. While the count stands still, nothing new has been found."""
     if not control.exists(session, "comparacoes"):
         return 0
-    return int(session.rows(control.sql("comparisons_count"))[0]["records"])
+    return int(session.rows(control.sql("records/ctl/comparisons_count"))[0]["records"])
 
 
 def read_checks(control: Control, session: Session, since: datetime) -> list[Comparison]:
@@ -150,7 +152,7 @@ def read_checks(control: Control, session: Session, since: datetime) -> list[Com
             row["agendada_flag"],
             row["falha"] or "",
         )
-        for row in session.rows(control.sql("comparisons", since=since))
+        for row in session.rows(control.sql("records/ctl/comparisons", since=since))
     ]
 
 
@@ -166,7 +168,9 @@ def read_differences(
     """Read, for each day, branch and extraction, the latest difference that was found."""
     if not control.exists(session, "reconciliacao") or not (tables is None or tables):
         return []
-    query = control.sql("differences", tables=tables, days=days, since=since, open=open_only)
+    query = control.sql(
+        "records/ctl/differences", tables=tables, days=days, since=since, open=open_only
+    )
     return [_difference(row) for row in session.rows(query)]
 
 
@@ -175,17 +179,23 @@ def open_differences(
 ) -> list[Difference]:
     """Read those that make a published day wrong. A day never loaded is in its table's states."""
     found = read_differences(control, session, tables, open_only=True)
-    return [each for each in found if each.kind is not Kind.NOT_LOADED]
+    return [each for each in found if each.kind is not DifferenceKind.NOT_LOADED]
 
 
 def record(
     control: Control,
+    store: BronzeStore,
     session: Session,
     check: Comparison,
     found: Sequence[Difference],
     in_full: Collection[date] = (),
+    outdated_loads: Mapping[date, datetime] | None = None,
 ) -> None:
-    """Append the comparison and its news. On the days compared `in_full`, it missed nothing."""
+    """Append the comparison and its news. On the days compared `in_full`, it missed nothing.
+
+    A difference is news again if a held load came after it and differs from the source too.
+    Otherwise releasing that load would count as its repair.
+    """
     control.ensure(session)
     days = {*in_full, *(difference.day for difference in found)}
     earlier = read_differences(control, session, [check.table], days) if days else []
@@ -202,20 +212,38 @@ def record(
         "falha": check.fault or None,
     }
     changes = [control.append(session, "comparacoes", [shared | row])]
-    if news := [shared | _row(each) for each in _news(earlier, found, in_full)]:
-        changes.append(control.append(session, "diferencas", news))
-    session.commit(changes, control.sql("comparisons_count", new=check.id))
+    if news := [
+        shared | _row(each) for each in _news(earlier, found, in_full, outdated_loads or {})
+    ]:
+        # The copy first, so that a kill can only leave a rebuilt lake with one doubt too many.
+        keep_differences(store, check.table, shared | row, news)
+        changes.append(control.append(session, DIFFERENCES, news))
+    session.commit(changes, control.sql("records/ctl/comparisons_count", new=check.id))
 
 
 def _news(
-    earlier: Sequence[Difference], found: Sequence[Difference], in_full: Collection[date]
+    earlier: Sequence[Difference],
+    found: Sequence[Difference],
+    in_full: Collection[date],
+    outdated_loads: Mapping[date, datetime],
 ) -> list[Difference]:
     """A difference keeps the time when it was first seen, and ends when it is seen no more."""
-    known = {each.finding for each in earlier if not each.undone_at}
+    known = {
+        each.finding
+        for each in earlier
+        if not each.undone_at and each.checked_at >= outdated_loads.get(each.day, each.checked_at)
+    }
     places = {each.place for each in found}
     gone = [d for d in earlier if d.is_open and d.day in in_full and d.place not in places]
     ended = [
-        replace(each, kind=Kind.UNDONE, source=each.lake, changed=Tally(), columns=(), stamps=None)
+        replace(
+            each,
+            kind=DifferenceKind.UNDONE,
+            source=each.lake,
+            changed=Tally(),
+            columns=(),
+            stamps=None,
+        )
         for each in gone
     ]
     return [*(each for each in found if each.finding not in known), *ended]
@@ -246,7 +274,7 @@ def _difference(row: Mapping[str, Any]) -> Difference:
         table=table_of(row),
         day=row["data_particao"],
         branch=row["filial"] or "",
-        kind=Kind(row["tipo"]),
+        kind=DifferenceKind(row["tipo"]),
         source=Tally(row["linhas_origem"], row["valor_origem"]),
         lake=Tally(row["linhas_lake"], row["valor_lake"]),
         changed=Tally(row["linhas_alteradas"], row["valor_alterado"]),

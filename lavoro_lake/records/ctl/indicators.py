@@ -1,6 +1,6 @@
 """The daily series over `ctl.execucao`, and the summary into which its old attempts go."""
 
-from lavoro_lake.records.control_schemas import DAY_COLUMNS, Columns, Declared
+from lavoro_lake.records.ctl.schemas import DAY_COLUMNS, Columns, Declared
 
 SUMMARY = "execucao_resumo"
 

@@ -1,7 +1,7 @@
 """The columns of the ctl tables and views.
 
 Any module of this package adds its own by naming them in a `TABLES` or `VIEWS` like those below.
-A view's query is `sql/ctl/{name}.sql`.
+A view's query is `sql/records/ctl/{name}.sql`.
 """
 
 import importlib
@@ -9,8 +9,8 @@ import pkgutil
 from functools import cache
 from typing import Literal
 
-from lavoro_lake import records
 from lavoro_lake.model.naming import Relation
+from lavoro_lake.records import ctl
 from lavoro_lake.warehouse.interface import Schema
 
 Columns = dict[str, tuple[str, str]]  # Each one's type and description.
@@ -23,7 +23,7 @@ DAY_COLUMNS: Columns = {
     "data_particao": ("DATE", "Dia da tabela."),
 }
 _EXECUTION_ID = ("STRING", "Identifica a transação, que pode cobrir vários dias de uma tabela.")
-_STANDING: Columns = {
+_STATE: Columns = {
     "situacao": ("STRING", "PUBLICADA, PARCIAL, RETIDA ou FALHA."),
     "valor_ausente": ("NUMERIC", "Valor rejeitado que falta em um dia parcial."),
     "empresas_ausentes": ("STRING", "Empresas que faltam no dia, separadas por vírgula."),
@@ -51,7 +51,7 @@ TABLES: Declared = {
             "sequencia": ("INT64", "Ordem das transações da tabela, sem depender de relógio."),
             **DAY_COLUMNS,
             "empresa": ("STRING", "Empresa da tabela; nula na gold."),
-            **_STANDING,
+            **_STATE,
             "mensagem": ("STRING", "Causa e remédio, para a engenharia."),
             "versao": ("STRING", "Versão das linhas publicadas; nula se nada foi publicado."),
             "linhas_origem": ("INT64", "Linhas contadas na origem, ou na camada anterior."),
@@ -71,6 +71,24 @@ TABLES: Declared = {
             "concluida_em": ("TIMESTAMP", "Fim da tentativa."),
             "duracao_segundos": ("FLOAT64", "Duração da transação, repartida entre os seus dias."),
             "bytes_processados": ("INT64", "Bytes lidos ou cobrados, repartidos entre os dias."),
+            "achados": ("STRING", "JSON com o que as verificações acharam contra o dia."),
+        },
+    ),
+    "liberacoes": (
+        "Dias retidos ou sinalizados que alguém aceitou.",
+        {
+            **DAY_COLUMNS,
+            "liberada_por": ("STRING", "Quem liberou o dia."),
+            "motivo": ("STRING", "Por que o dia foi liberado."),
+            "novo_normal_flag": ("BOOL", "O volume do dia passa a ser a referência."),
+            "verificacoes": ("STRING", "Verificações dispensadas, separadas por espaço."),
+            "cargas": ("STRING", "Cargas da bronze que a liberação cobre, separadas por espaço."),
+            "liberada_em": ("TIMESTAMP", "Quando o dia foi liberado."),
+            "run_id": ("STRING", "Run do Dagster."),
+            "achados": (
+                "STRING",
+                "Chaves dos achados que a liberação cobre, separadas por espaço.",
+            ),
         },
     ),
     "ocorrencias": ("Linhas que quebraram alguma regra, em todas as tentativas.", _OFFENCE),
@@ -96,19 +114,17 @@ TABLES: Declared = {
     ),
 }
 
+STATE_COLUMNS: Columns = {
+    **DAY_COLUMNS,
+    **_STATE,
+    "linhas": ("INT64", "Linhas da versão publicada."),
+    "valor": ("NUMERIC", "Soma do valor principal da versão publicada."),
+    "publicada_em": ("TIMESTAMP", "Quando a versão visível foi publicada."),
+    "execucao_id": ("STRING", "Transação que publicou a versão visível."),
+}
+
 VIEWS: Declared = {
-    "publicacao": (
-        "Situação atual de cada dia de cada tabela. Dia retido ou com falha mostra a última "
-        "versão boa.",
-        {
-            **DAY_COLUMNS,
-            **_STANDING,
-            "linhas": ("INT64", "Linhas da versão publicada."),
-            "valor": ("NUMERIC", "Soma do valor principal da versão publicada."),
-            "publicada_em": ("TIMESTAMP", "Quando a versão visível foi publicada."),
-            "execucao_id": ("STRING", "Transação que publicou a versão visível."),
-        },
-    ),
+    "dias": ("Como publicacao, sem as ressalvas, e por isso mais barata de ler.", STATE_COLUMNS),
     "rejeitados": ("Linhas rejeitadas das cargas em vigor.", _OFFENCE),
 }
 
@@ -116,7 +132,7 @@ VIEWS: Declared = {
 @cache
 def declared(kind: Literal["TABLES", "VIEWS"]) -> Declared:
     """Gather the package's tables or views, this module's first: other views may read them."""
-    others = [f"{records.__name__}.{each.name}" for each in pkgutil.iter_modules(records.__path__)]
+    others = [f"{ctl.__name__}.{each.name}" for each in pkgutil.iter_modules(ctl.__path__)]
     found: Declared = {}
     for module in [__name__, *others]:
         found |= getattr(importlib.import_module(module), kind, {})

@@ -2,14 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from lavoro_lake.model.kinds import Dimension, Frozen, Generated, View
+from lavoro_lake.model.naming import TableId
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.records.control_schemas import DAY_COLUMNS, Declared
+from lavoro_lake.records.ctl.schemas import DAY_COLUMNS, Declared
+from lavoro_lake.warehouse.interface import Deferred, Session
+
+if TYPE_CHECKING:
+    from lavoro_lake.records.ctl.control import Control
 
 SHAPES = "estruturas"
 CONTRACT = "contract"  # Among an attempt's inputs, the digest of the shape that it was built in.
@@ -29,9 +33,6 @@ TABLES: Declared = {
         },
     )
 }
-
-VIEW = "visao"
-_KINDS = {Frozen: "congelada", Generated: "gerada", View: VIEW}
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,29 @@ class Shape:
         return cls(row["tipo"], key, row["coluna_dia"], json.loads(row["colunas"]))
 
 
+@dataclass(frozen=True)
+class RecordedShape:
+    revision: int = 0
+    shape: Shape | None = None  # None for a table that has never been built.
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Mapping[str, Any]]) -> Self:
+        return cls(rows[0]["revisao"], Shape.of_row(rows[0])) if rows else cls()
+
+
+def defer_shape(control: "Control", session: Session, table: TableId) -> Deferred:
+    return session.defer(control.sql("pipeline/commit/shape", table=table))
+
+
 # The planner asks once for each day.
 @lru_cache(maxsize=4096)
 def shape_of(table: AnyTable) -> Shape:
     declaration = table.declaration
-    kind = next((name for kind, name in _KINDS.items() if isinstance(declaration, kind)), "diaria")
+    # The status columns of a view are no part of what its days were built from.
+    columns = table.shown_columns if declaration.stores_rows else table.columns
     return Shape(
-        f"dimensao_{declaration.scd}" if isinstance(declaration, Dimension) else kind,
+        declaration.stored_as,
         tuple(sorted(name.lower() for name in declaration.key)),
         table.day_column.lower(),
-        {name.lower(): column.type for name, column in table.shown_columns.items()},
+        {name.lower(): column.type for name, column in columns.items()},
     )

@@ -1,7 +1,8 @@
 """Each day's state, as read from ctl.execucao.
 
 Thirty companies have 700,000 such days after three years, and nearly all are in order. So the
-records stay in Arrow: a planner goes by their outlines, and an attempt is made when asked for.
+records stay in Arrow: the planner uses a short summary of each day, and a full Attempt is only
+created when a caller asks for it.
 """
 
 import json
@@ -16,9 +17,10 @@ import pyarrow as pa
 from pydantic_core import from_json
 
 from lavoro_lake.model.naming import Layer, TableId
-from lavoro_lake.records.attempt import Attempt, Check, DayState, State, States
+from lavoro_lake.records.attempt import Attempt, DayState, State, States
+from lavoro_lake.records.ctl.check_columns import checks_in
+from lavoro_lake.records.ctl.table_rows import table_of
 from lavoro_lake.records.ledger import Ledger, Tally
-from lavoro_lake.records.table_rows import table_of
 
 LEDGER_COLUMNS = {
     "source": ("linhas_origem", "valor_origem"),
@@ -31,8 +33,8 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _BLOCK = 16  # Rows converted together, since one alone costs as much as several.
 
 
-class Outline(NamedTuple):
-    """What tells whether a day is in order. All but two fields are of its last attempt."""
+class DaySummary(NamedTuple):
+    """The fields of a day's records that planning needs. All but two are of its last attempt."""
 
     state: State
     sequence: int
@@ -41,7 +43,7 @@ class Outline(NamedTuple):
     is_extracted: bool
     has_alerts: bool  # Some check did not pass.
     version: str | None  # Of the rows that the table shows.
-    shows_extraction: bool  # Those rows came from a load, and do not stand for the lack of one.
+    shows_extraction: bool  # Those rows came from a load. False for a day published as empty.
 
     @property
     def inputs(self) -> Mapping[str, str]:
@@ -50,19 +52,23 @@ class Outline(NamedTuple):
         return inputs
 
 
-def microseconds(instant: datetime) -> int:
-    return (instant - _EPOCH) // timedelta(microseconds=1)
+def microseconds(at: datetime) -> int:
+    return (at - _EPOCH) // timedelta(microseconds=1)
 
 
-def outlines_of(days: Mapping[date, DayState]) -> Mapping[date, Outline]:
-    """Outline a table's days, in their order."""
+def instant(since_epoch: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=since_epoch)
+
+
+def summaries_of(days: Mapping[date, DayState]) -> Mapping[date, DaySummary]:
+    """Summarise each of a table's days, in date order."""
     if isinstance(days, _RecordedDays):
-        return days.outlines
-    return {day: _outline(days[day].last, days[day].published) for day in sorted(days)}
+        return days.summaries
+    return {day: _summary(days[day].last, days[day].published) for day in sorted(days)}
 
 
-def _outline(last: Attempt, published: Attempt | None) -> Outline:
-    return Outline(
+def _summary(last: Attempt, published: Attempt | None) -> DaySummary:
+    return DaySummary(
         last.state,
         last.sequence,
         json.dumps(last.inputs, sort_keys=True),
@@ -75,7 +81,7 @@ def _outline(last: Attempt, published: Attempt | None) -> Outline:
 
 
 def states_of(records: pa.Table) -> States:
-    """Take the result of states.sql, which is in order of table, day and commit."""
+    """Read the result of states.sql, which must be in order of table, day and commit."""
     names = [records[column] for column in ("camada", "projeto", "tabela")]
 
     def table_at(position: int) -> TableId:
@@ -115,7 +121,7 @@ class _RecordedDays(Mapping[date, DayState]):
         return len(self._last)
 
     @cached_property
-    def outlines(self) -> Mapping[date, Outline]:
+    def summaries(self) -> Mapping[date, DaySummary]:
         records = self._records
         versions = records["versao"].to_pylist()
         extracted = records["extraction_timestamp"].is_valid().to_pylist()
@@ -134,11 +140,11 @@ class _RecordedDays(Mapping[date, DayState]):
             shown,
             strict=True,
         )
-        return dict(zip(self._days, map(Outline._make, fields), strict=True))
+        return dict(zip(self._days, map(DaySummary._make, fields), strict=True))
 
     @cached_property
     def _days(self) -> list[date]:
-        return list(map(_day, self._records["data_particao"].cast(pa.int32()).to_pylist()))
+        return list(map(day_at, self._records["data_particao"].cast(pa.int32()).to_pylist()))
 
     @cached_property
     def _last(self) -> dict[date, int]:
@@ -157,7 +163,7 @@ class _RecordedDays(Mapping[date, DayState]):
 
 
 @cache
-def _day(since_epoch: int) -> date:
+def day_at(since_epoch: int) -> date:
     return _EPOCH.date() + timedelta(since_epoch)
 
 
@@ -169,7 +175,7 @@ def attempt_of(row: Mapping[str, Any]) -> Attempt:
         state=State(row["situacao"]),
         message=row["mensagem"] or "",
         ledger=Ledger(**ledger),
-        checks=tuple(Check(**check) for check in json.loads(row["verificacoes"] or "[]")),
+        checks=checks_in(row),
         inputs=json.loads(row["entradas"]),
         extracted_at=row["extraction_timestamp"],
         undated=row["linhas_sem_dia"],

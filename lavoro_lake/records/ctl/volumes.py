@@ -1,17 +1,17 @@
 """Each day's volume, kept so that judging a day never reads the table's earlier rows."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from typing import Any
 
 from lavoro_lake.model.naming import TableId
-from lavoro_lake.records.control import Control
-from lavoro_lake.records.control_schemas import DAY_COLUMNS, Columns, Declared
+from lavoro_lake.records.ctl.control import Control
+from lavoro_lake.records.ctl.schemas import DAY_COLUMNS, Columns, Declared
+from lavoro_lake.records.ctl.table_rows import naming
 from lavoro_lake.records.ledger import Tally
-from lavoro_lake.records.table_rows import naming
 from lavoro_lake.warehouse.interface import Session
 
 _JUDGED: Columns = {
@@ -35,6 +35,9 @@ TABLES: Declared = {
             "publicado_flag": ("BOOL", "A tentativa publicou o dia."),
             "filiais": ("STRING", "JSON com as linhas e o valor de cada filial."),
             "marcas": ("STRING", "JSON com as séries que não passaram como normais."),
+            "valor_limite_inferior": ("FLOAT64", "Menor valor normal; nulo se não há limite."),
+            "valor_limite_superior": ("FLOAT64", "Maior valor normal; nulo se não há limite."),
+            "valor_situacao": ("STRING", "Como `situacao`, pelo valor da tabela."),
         },
     )
 }
@@ -62,8 +65,17 @@ def read_volumes(
     """Read each day's published volume or, if it has none, its latest."""
     if not control.exists(session, "medicoes"):
         return {}
-    query = control.sql("past_volumes", table=table, days=days, branches_from=branches_from)
-    return {row["data_particao"]: _past(row) for row in session.rows(query)}
+    return defer_volumes(control, session, table, days, branches_from)()
+
+
+def defer_volumes(
+    control: Control, session: Session, table: TableId, days: tuple[date, date], branches_from: date
+) -> Callable[[], dict[date, PastVolume]]:
+    query = control.sql(
+        "records/ctl/past_volumes", table=table, days=days, branches_from=branches_from
+    )
+    result = session.defer(query)
+    return lambda: {row["data_particao"]: _past(row) for row in result.rows}
 
 
 def volume_row(table: TableId, day: date, past: PastVolume) -> dict[str, Any]:

@@ -15,9 +15,9 @@ from pydantic import ValidationError
 
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.naming import Environment, TableId
-from lavoro_lake.records.load_index import LoadIndex
-from lavoro_lake.records.manifest import Load, Stored
-from lavoro_lake.sources.places import Place
+from lavoro_lake.records.files.load_index import LoadIndex
+from lavoro_lake.records.files.manifest import Load, Stored
+from lavoro_lake.storage.places import Place
 
 _Manifest = TypeVar("_Manifest", bound=Stored)
 
@@ -55,7 +55,7 @@ class BronzeStore:
             return False
 
     def record(self, table: TableId, load: Load) -> None:
-        """Write the manifest, which is what makes the load exist."""
+        """Write the manifest. A load exists only once its manifest does."""
         crc32 = self._written.pop(self.path(table, load.file), load.crc32)
         stem = load.file.removesuffix(".parquet")
         self.write_manifest(table, stem, load.model_copy(update={"crc32": crc32}))
@@ -87,7 +87,7 @@ class BronzeStore:
                 with draft.open("wb") as local:
                     yield local
                 self._upload(draft, path)
-                self._remember(path, draft)
+                self._keep_checksum(path, draft)
             return
         # A killed run leaves its draft behind, and the next may write a file of the same name.
         draft = Path(f"{path}.{uuid.uuid4().hex[:8]}.partial")
@@ -97,11 +97,11 @@ class BronzeStore:
                 yield local
                 local.flush()
                 os.fsync(local.fileno())
-            self._remember(path, draft.rename(path))
+            self._keep_checksum(path, draft.rename(path))
         finally:
             draft.unlink(missing_ok=True)
 
-    def _remember(self, path: str, written: Path) -> None:
+    def _keep_checksum(self, path: str, written: Path) -> None:
         if path.endswith(".parquet"):
             self._written[path] = _crc32(written)
 
@@ -109,15 +109,17 @@ class BronzeStore:
         try:
             self.filesystem.put_file(str(draft), path, mode="create")
         except FileExistsError:
-            # An upload whose reply was lost is repeated, and then finds itself there.
+            # An upload whose reply was lost is repeated, and then finds its own file.
             stored = draft.with_name("stored")
             self.filesystem.get_file(path, str(stored))
             if not filecmp.cmp(draft, stored, shallow=False):
-                raise LakeError(f"{path} already exists, and is kept. Run it again.") from None
+                raise LakeError(
+                    f"{path} already exists, and was not replaced. Run the command again."
+                ) from None
 
 
 def _crc32(file: str | Path) -> int:
-    """Read a file only once while it stays as it is, however many days it holds."""
+    """Return the file's checksum. It is cached until the file changes: many days share a file."""
     status = Path(file).stat()
     return _read_crc32(Path(file), status.st_mtime_ns, status.st_ctime_ns)
 

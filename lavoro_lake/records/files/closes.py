@@ -5,9 +5,9 @@ from datetime import date, datetime
 from typing import Literal
 
 from lavoro_lake.model.naming import TableId
-from lavoro_lake.records.bronze_store import BronzeStore
+from lavoro_lake.records.files.bronze_store import BronzeStore
+from lavoro_lake.records.files.manifest import Stored
 from lavoro_lake.records.ledger import Tally
-from lavoro_lake.records.manifest import Stored
 
 
 class Close(Stored):
@@ -15,7 +15,7 @@ class Close(Stored):
     month: str  # As 2026-01.
     closed_at: datetime
     file: str  # From the table's folder.
-    sha256: str  # Of the file, whose totals would not show a customer that was altered.
+    sha256: str  # Of the file. The totals alone would not show an altered customer.
     columns: dict[str, str]  # Each one's type, as it was declared.
     totals: dict[str, dict[date, Tally]]  # By company, including those without rows.
 
@@ -28,7 +28,7 @@ def month_of(day: date) -> str:
 
 
 def closes_in_force(store: BronzeStore, table: TableId) -> dict[str, dict[str, Close]]:
-    """Give each closed month's companies. Should two closes race, the first one stands."""
+    """Return each company's close, by month. If two closes raced, the first one counts."""
     closes = [store.read_manifest(Close, path) for path in store.manifest_paths(table)]
     found: dict[str, dict[str, Close]] = {}
     for close in sorted(closes, key=lambda close: (close.closed_at, close.file)):
@@ -53,5 +53,5 @@ def is_intact(store: BronzeStore, table: TableId, close: Close) -> bool:
 
 
 def record_close(store: BronzeStore, table: TableId, close: Close) -> None:
-    """Write the manifest, which is what makes the close exist."""
+    """Write the manifest. A close exists only once its manifest does."""
     store.write_manifest(table, close.file.removesuffix(".parquet"), close)

@@ -1,11 +1,10 @@
 """A copy of each commit's records, kept beside bronze.
 
-Rows can be built again from bronze. What was decided about them cannot: a verdict depends on the
-days before it, and on the settings and the clock of its time.
+Rows can be built again from bronze, but the results of their checks cannot. A result depends on the
+days before it, and on the settings and the clock at that time.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, Literal
@@ -13,10 +12,9 @@ from typing import Any, Literal
 from pydantic import ConfigDict
 
 from lavoro_lake.model.naming import TableId
-from lavoro_lake.records.bronze_store import BronzeStore
-from lavoro_lake.records.control_schemas import declared
-from lavoro_lake.records.manifest import Stored
-from lavoro_lake.warehouse.interface import Append
+from lavoro_lake.records.ctl.schemas import declared
+from lavoro_lake.records.files.bronze_store import BronzeStore
+from lavoro_lake.records.files.manifest import Stored
 
 Row = Mapping[str, Any]
 
@@ -27,13 +25,6 @@ _FROM_JSON: Mapping[str, Callable[[Any], Any]] = {
 }
 
 
-@dataclass(frozen=True)
-class Records(Append):
-    """New rows of a ctl table, still at hand once they are committed."""
-
-    rows: Sequence[Row]
-
-
 class Commit(Stored):
     model_config = ConfigDict(ser_json_inf_nan="constants")
 
@@ -42,7 +33,7 @@ class Commit(Stored):
     records: Mapping[str, Sequence[Row]]  # By ctl table.
 
     def rows(self, name: str) -> list[Row]:
-        """Give the rows read for a ctl table, in its columns' types. JSON has no dates."""
+        """Return the rows read for a ctl table, in its columns' types. JSON has no dates."""
         _, columns = declared("TABLES")[name]
         readers = {c: _FROM_JSON[kind] for c, (kind, _) in columns.items() if kind in _FROM_JSON}
         return [
@@ -52,7 +43,7 @@ class Commit(Stored):
 
 
 class Journal:
-    """One table's commits, each in a file named for its place among them."""
+    """One table's commits, each in a file named after its sequence number."""
 
     def __init__(self, store: BronzeStore, table: TableId) -> None:
         self._store = store
@@ -62,8 +53,8 @@ class Journal:
         path = self._store.path(self._folder, f"{_stem(sequence)}.json")
         return bool(self._store.filesystem.isfile(path))
 
-    def goes_beyond(self, sequence: int) -> bool:
-        """Tell whether a warehouse with this many commits lacks some."""
+    def has_commits_after(self, sequence: int) -> bool:
+        """Tell whether the journal has commits that a warehouse at `sequence` lacks."""
         return self.has(sequence + 1) if sequence else bool(self._paths())
 
     def write(self, commit: Commit) -> None:

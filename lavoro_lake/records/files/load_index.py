@@ -1,7 +1,7 @@
-"""A table's loads, without reading years of manifests in every run.
+"""A cache of a table's loads, so that a run need not read years of manifests.
 
-The folder is always listed, and says which loads exist. The index only spares the reading of a
-manifest that has not changed, so it may be old, damaged or deleted at any moment.
+The folder is always listed, and decides which loads exist. The index only saves reading a manifest
+that has not changed, so it is safe for it to be old, damaged or deleted.
 """
 
 import hashlib
@@ -14,16 +14,16 @@ from pathlib import Path
 from threading import Lock, get_ident
 
 from lavoro_lake.records.drift import SentColumn
-from lavoro_lake.records.manifest import Load, Stored
-from lavoro_lake.records.manifest_listing import ManifestListing, Stamps
-from lavoro_lake.sources.places import Place
+from lavoro_lake.records.files.manifest import Load, Stored
+from lavoro_lake.records.files.manifest_listing import ManifestListing, Stamps
+from lavoro_lake.storage.places import Place
 
-_REQUESTS = 16  # At once, to a bucket.
-_WORTH_SAVING = 16  # Fewer manifests than this are read sooner than the index is written.
+_REQUESTS = 16  # Parallel requests to a bucket.
+_WORTH_SAVING = 16  # Reading fewer manifests than this is quicker than writing the index.
 _COUNTS = {"filled", "empty", "unreadable"}
 
 
-class _Shape(Stored):
+class _LoadColumns(Stored):
     """A load's columns. They are most of its manifest, and the same for years."""
 
     columns: dict[str, str | None]
@@ -31,8 +31,10 @@ class _Shape(Stored):
 
 
 class _Index(Stored):
-    shapes: list[_Shape]
-    loads: dict[str, tuple[str, int, Load]]  # By path: its stamp, its shape's place, and the rest.
+    shapes: list[_LoadColumns]
+    # By manifest path: its stamp, the position of its columns in `shapes`, and the rest of the
+    # load.
+    loads: dict[str, tuple[str, int, Load]]
 
 
 class LoadIndex:
@@ -42,13 +44,13 @@ class LoadIndex:
         self._read = read
         self._listing = ManifestListing(folder)
         self._lock = Lock()
-        self._shapes: dict[str, _Shape] = {}
+        self._shapes: dict[str, _LoadColumns] = {}
         self._stamps: Stamps = {}
         self._loads: dict[str, Load] = {}
         self._restore()
 
     def loads(self) -> list[Load]:
-        """Give the loads that exist now. Their layouts leave out the counts of values."""
+        """Return the loads that exist now. Their layouts leave out the counts of values."""
         with self._lock:
             stamps = self._listing.stamps()
             if stamps != self._stamps:
@@ -65,12 +67,12 @@ class LoadIndex:
             loads = each(self._read, [(self._folder / path).root for path in paths])
             return {p: _with(x, self._shape_of(x)) for p, x in zip(paths, loads, strict=True)}
 
-    def _shape_of(self, load: Load | _Shape) -> _Shape:
-        """Give the one object that stands for every shape like this one."""
-        shape = _Shape(columns=load.columns, layout=load.layout)
+    def _shape_of(self, load: Load | _LoadColumns) -> _LoadColumns:
+        """Return one shared object for all the loads that have these columns."""
+        shape = _LoadColumns(columns=load.columns, layout=load.layout)
         text = shape.model_dump_json(exclude={"layout": {"__all__": _COUNTS}})
         if text not in self._shapes:
-            self._shapes[text] = _Shape.model_validate_json(text)
+            self._shapes[text] = _LoadColumns.model_validate_json(text)
         return self._shapes[text]
 
     def _restore(self) -> None:
@@ -87,10 +89,10 @@ class LoadIndex:
     def _save(self) -> None:
         if self._file is None:
             return
-        # Loads of one shape share its very dictionaries.
+        # Loads with the same columns share the same dictionary objects.
         examples: Mapping[int, Load] = {id(load.layout): load for load in self._loads.values()}
         places = {layout: place for place, layout in enumerate(examples)}
-        blank = _Shape(columns={}, layout={})
+        blank = _LoadColumns(columns={}, layout={})
         index = _Index(
             shapes=[self._shape_of(load) for load in examples.values()],
             loads={
@@ -109,7 +111,7 @@ class LoadIndex:
                 draft.unlink(missing_ok=True)
 
 
-def _with(load: Load, shape: _Shape) -> Load:
+def _with(load: Load, shape: _LoadColumns) -> Load:
     return load.model_copy(update={"columns": shape.columns, "layout": shape.layout})
 
 
@@ -119,5 +121,5 @@ def _digest(text: bytes) -> bytes:
 
 @cache
 def _fields() -> bytes:
-    """Another version may have left out of its index a field that the manifests have."""
+    """Describe the index's fields, so that an index written with other fields is not used."""
     return repr(_Index.model_json_schema()).encode()

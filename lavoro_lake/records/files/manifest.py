@@ -1,4 +1,4 @@
-"""The manifest of a bronze load. A Parquet file without one does not exist."""
+"""The manifest of a bronze load. A Parquet file with no manifest is ignored."""
 
 import uuid
 from collections.abc import Iterable
@@ -14,11 +14,13 @@ from lavoro_lake.records.ledger import Tally
 
 
 class Stored(BaseModel):
+    """The base of every record that is stored as a JSON file."""
+
     model_config = ConfigDict(frozen=True)
 
 
 class Delivery(Stored):
-    """A dropped file, with what it takes to recognise it unchanged."""
+    """A dropped file, with the details that show whether it has changed."""
 
     name: str
     size: int
@@ -46,9 +48,9 @@ class Load(Stored):
     columns: dict[str, str | None]  # Each column's type in the file, where a warehouse has it.
     rows: int
     days: dict[date, Tally]
-    # It speaks for every day in this range, including those without rows.
+    # The load holds all rows of every day in this range, including the days without rows.
     covers: tuple[date, date] | None
-    opening: date | None = None  # The day on which it would put every earlier row.
+    opening: date | None = None  # The day that also receives every earlier row.
     # Rows of the source that belong to no day.
     undated: int = 0
     # Where the rows of a dropped file whose date is unreadable are counted.
@@ -74,7 +76,7 @@ def latest_deliveries(loads: Iterable[Load]) -> dict[str, Load]:
 
 
 def current_loads(source: Source, loads: Iterable[Load]) -> dict[date, list[Load]]:
-    """Say which loads each day shows. A day that is absent has never been covered."""
+    """Return the loads that make up each day. A day that no load covers is left out."""
     loads = _in_order(loads)
     latest = latest_deliveries(loads)
     current: dict[date, dict[str, Load]] = {}
@@ -82,8 +84,9 @@ def current_loads(source: Source, loads: Iterable[Load]) -> dict[date, list[Load
         for day in load.covered:
             shown = current.setdefault(day, {})
             if load.delivery:
-                # A name sent again replaces its earlier version on the old days too, except in a
-                # snapshot, whose new version is of another day.
+                # A file sent again under the same name replaces its earlier version on the old days
+                # too. In a snapshot table it does not, since the new version is another day's
+                # snapshot.
                 shown[load.delivery.name] = latest[load.delivery.name] if source.day else load
             elif source.day or not shown or shown[""].provisional:
                 shown[""] = load

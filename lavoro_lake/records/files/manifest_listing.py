@@ -5,16 +5,17 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from lavoro_lake.sources.places import Place, StorageError
+from lavoro_lake.model.errors import StorageError
+from lavoro_lake.storage.places import Place
 
 Stamps = dict[str, str]  # By path from the table's folder: a text that changes if the file does.
 
-# No file system's clock is coarser. Two changes closer than this may leave one time on a folder.
+# The coarsest file system clock. Two changes closer than this may give a folder the same time.
 _TICK_NS = 2 * 10**9
 
 
 class _Subfolder(NamedTuple):
-    changed_at: int | None  # None if it may change again, and show the same time.
+    changed_at: int | None  # None if it could still change without its time changing.
     stamps: Stamps
 
 
@@ -42,7 +43,7 @@ class ManifestListing:
 
     def _on_disk(self) -> Stamps:
         times = {e.name: _changed_at(e) for e in _entries(self._folder.root) if e.is_dir()}
-        # The newest subfolder tells the time by the disk's clock, which may not be this machine's.
+        # Take the time from the newest subfolder, since the disk's clock may not be this machine's.
         settled = max(times.values(), default=0) - _TICK_NS
         found: Stamps = {}
         for name, changed_at in times.items():
@@ -68,7 +69,7 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 
 def _changed_at(entry: os.DirEntry[str]) -> int:
     status = entry.stat()
-    # A restore may put the first back, and nothing can the second.
+    # A restore from backup can set mtime back, but not ctime.
     return max(status.st_mtime_ns, status.st_ctime_ns)
 
 

@@ -5,29 +5,12 @@ from datetime import date, datetime
 from typing import Any, Literal
 
 from lavoro_lake.model.naming import TableId
-from lavoro_lake.records.bronze_store import BronzeStore
-from lavoro_lake.records.control import Control
-from lavoro_lake.records.control_schemas import DAY_COLUMNS, Declared
+from lavoro_lake.records.ctl.control import Control
+from lavoro_lake.records.ctl.table_rows import naming
+from lavoro_lake.records.files.bronze_store import BronzeStore
+from lavoro_lake.records.files.manifest import Stored, new_id
 from lavoro_lake.records.ledger import Tally
-from lavoro_lake.records.manifest import Stored, new_id
-from lavoro_lake.records.table_rows import naming
 from lavoro_lake.warehouse.interface import Session
-
-TABLES: Declared = {
-    "liberacoes": (
-        "Dias retidos ou sinalizados que alguém aceitou.",
-        {
-            **DAY_COLUMNS,
-            "liberada_por": ("STRING", "Quem liberou o dia."),
-            "motivo": ("STRING", "Por que o dia foi liberado."),
-            "novo_normal_flag": ("BOOL", "O volume do dia passa a ser a referência."),
-            "verificacoes": ("STRING", "Verificações dispensadas, separadas por espaço."),
-            "cargas": ("STRING", "Cargas da bronze que a liberação cobre, separadas por espaço."),
-            "liberada_em": ("TIMESTAMP", "Quando o dia foi liberado."),
-            "run_id": ("STRING", "Run do Dagster."),
-        },
-    )
-}
 
 
 class Release(Stored):
@@ -39,13 +22,15 @@ class Release(Stored):
     by: str
     reason: str
     new_normal: bool = False
-    source: Tally = Tally()  # What the loads brought, to know them if they are extracted again.
+    source: Tally = Tally()  # The loads' totals, to recognise the same rows extracted again.
     run_id: str | None = None
+    findings: tuple[str, ...] = ()  # The keys of the findings that it accepts.
 
     @property
     def scope(self) -> tuple[object, ...]:
-        """Give what it accepts. To accept that a second time adds nothing."""
-        return self.day, " ".join(self.loads), " ".join(self.checks), self.new_normal
+        """Return what the release accepts. A second release of the same scope adds nothing."""
+        lists = (" ".join(words) for words in (self.loads, self.checks, self.findings))
+        return self.day, *lists, self.new_normal
 
     def row(self, table: TableId) -> dict[str, Any]:
         return {
@@ -58,6 +43,7 @@ class Release(Stored):
             "cargas": " ".join(self.loads),
             "liberada_em": self.decided_at,
             "run_id": self.run_id,
+            "achados": " ".join(self.findings) or None,
         }
 
 
@@ -80,11 +66,14 @@ def read_releases(
 def missing_from_ctl(
     control: Control, session: Session, table: TableId, releases: Iterable[Release]
 ) -> list[dict[str, Any]]:
-    """Give the rows of the releases that ctl.liberacoes does not have yet."""
-    listed = {tuple(row.values()) for row in session.rows(control.sql("releases", table=table))}
+    """Return the rows of the releases that ctl.liberacoes does not have yet."""
+    listed = {
+        tuple(row.values())
+        for row in session.rows(control.sql("records/ctl/releases", table=table))
+    }
     return [release.row(table) for release in releases if release.scope not in listed]
 
 
 def _folder(table: TableId) -> TableId:
-    """Stay out of the table's own folder, where every manifest is a load's."""
+    """Return the releases' folder. In the table's own folder, every manifest must be a load's."""
     return table._replace(name=f"_releases/{table.name}")

@@ -1,4 +1,4 @@
-"""Connections to a company's database: few at a time, limited in time, and never quoted."""
+"""Connects to a company's database, with limits on connections and time, and no secret shown."""
 
 import re
 import threading
@@ -14,7 +14,7 @@ from sqlalchemy import exc
 
 from lavoro_lake.model.errors import SourceError, UsageError
 from lavoro_lake.model.settings import Company
-from lavoro_lake.sources.addresses import cause_of, create_engine, read_url
+from lavoro_lake.storage.database_url import cause_of, create_engine, read_url
 
 Slots = Callable[[Company], AbstractContextManager[None]]
 
@@ -22,11 +22,12 @@ Slots = Callable[[Company], AbstractContextManager[None]]
 # change meanwhile show as a count that differs, and the extraction is repeated.
 _ISOLATION = {"postgresql": "REPEATABLE READ", "hana": "REPEATABLE READ"}
 _INSTALL = {
-    "postgresql": "Install lavoro_lake[postgres]",
-    "mssql": "Install lavoro_lake[sqlserver], unixODBC and Microsoft's ODBC driver",
-    "hana": "Install lavoro_lake[hana]",
+    "postgresql": "Run `pip install '.[postgres]'` in your clone of lavoro_lake",
+    "mssql": "Run `pip install '.[sqlserver]'` in your clone of lavoro_lake and install unixODBC "
+    "and Microsoft's ODBC driver",
+    "hana": "Run `pip install '.[hana]'` in your clone of lavoro_lake",
 }
-# In the words of PostgreSQL and HANA; 28000 is SQL Server's state for it, in any language.
+# The texts are from PostgreSQL and HANA. 28000 is SQL Server's state for it, in any language.
 _LOGIN_REFUSED = re.compile(r"authentication failed|no password supplied|user is locked|\b28000\b")
 _DEADLINE = "lavoro_deadline"
 
@@ -57,7 +58,7 @@ class Database:
             connection = self._open(engine)
             deadline = time.monotonic() + self.company.query_timeout
             try:
-                with connection, _limited(connection, deadline):
+                with connection, _with_deadline(connection, deadline):
                     yield connection
             except exc.SQLAlchemyError as error:
                 raise self._explain(error, url, time.monotonic() >= deadline) from None
@@ -114,7 +115,7 @@ class Database:
                 f"The database of {name} took more than {self.company.query_timeout:g} s. Raise "
                 "the company's query_timeout, or lower chunk_days, in lake.yaml."
             )
-        if _may_pass(error):
+        if _is_transient(error):
             return TransientError(
                 f"The database of {name} stopped answering: {cause_of(error, url)}. Run it again."
             )
@@ -127,10 +128,10 @@ class Database:
 def stream(
     connection: sa.Connection, statement: sa.Select[*tuple[Any, ...]], size: int
 ) -> Iterator[Sequence[sa.Row[*tuple[Any, ...]]]]:
-    """Give a result `size` rows at a time, never holding the rest of it."""
+    """Yield a result `size` rows at a time, without holding the rest in memory."""
     result = connection.execute(statement, execution_options={"yield_per": size})
     for rows in result.partitions(size):
-        # Cancelling stops a database that is at work, but not one that waits to be read.
+        # Cancelling stops a running query, but not one that is waiting for its rows to be fetched.
         _require_time(connection)
         yield rows
 
@@ -141,7 +142,7 @@ def _require_time(connection: sa.Connection) -> None:
 
 
 @contextmanager
-def _limited(connection: sa.Connection, deadline: float) -> Iterator[None]:
+def _with_deadline(connection: sa.Connection, deadline: float) -> Iterator[None]:
     """Stop whatever the connection is doing at the deadline."""
     connection.info[_DEADLINE] = deadline
     driver: Any = connection.connection.driver_connection
@@ -180,7 +181,7 @@ def _limited(connection: sa.Connection, deadline: float) -> Iterator[None]:
         watcher.join()
 
 
-def _may_pass(error: exc.SQLAlchemyError) -> bool:
+def _is_transient(error: exc.SQLAlchemyError) -> bool:
     if not isinstance(error, exc.DBAPIError):
         return False
     # SQLite calls even a misspelt column an operational error.

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.model.settings import Company
-from lavoro_lake.sources.shared_database import SharedDatabase, try_lock
+from lavoro_lake.storage.shared_database import SharedDatabase, try_lock
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Conditions on a source's date column, written the way that column spells its dates."""
+"""Builds conditions on a source's date column, in the format in which it stores dates."""
 
 import re
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from lavoro_lake.model.days import FAR_FUTURE, ONE_DAY, start_of
 from lavoro_lake.model.errors import SourceError
-from lavoro_lake.sources.selection import Selection
+from lavoro_lake.sources.database.selection import Selection
 
 # ERPs write "no date" as blanks, zeros, 1753-01-01 or 1899-12-30.
 _EARLIEST = date(1900, 1, 2)
@@ -40,7 +40,7 @@ class DayColumn:
 def day_column(
     connection: sa.Connection, selection: Selection, name: str, timezone: str
 ) -> DayColumn:
-    """Learn the spelling from a stored value: a wrong guess would select nothing, in silence."""
+    """Detect the date format from a stored value. A wrong guess would silently select nothing."""
     column = selection.columns[name]
     sample = connection.scalar(selection.totals(sa.func.max(column)))
     if isinstance(sample, str) and sample.strip(" 0"):
@@ -68,7 +68,7 @@ def day_column(
 
 
 def _plausible_text(connection: sa.Connection, selection: Selection, name: str) -> str | None:
-    """Find a value that is a date. With two spellings, a range would leave out one of them."""
+    """Find a value that is a date. Refuse two formats, since a range would miss one of them."""
     column = selection.columns[name]
     # Written out, since HANA cannot tell the type of a parameter inside an aggregate.
     dashed = column.like(sa.literal_column("'____-__-__%'"))

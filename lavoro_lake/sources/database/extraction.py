@@ -1,4 +1,4 @@
-"""One read of a database, streamed through a spool file and checked against the source's count."""
+"""Extracts rows from a database into a temporary file, and checks them against its own totals."""
 
 import json
 import re
@@ -15,19 +15,18 @@ import sqlalchemy as sa
 
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.days import day_of, now
-from lavoro_lake.model.sources import SourceTable
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.sources.connection import Database, TransientError, stream
-from lavoro_lake.sources.day_column import day_column
-from lavoro_lake.sources.layout import reflect, reflected
-from lavoro_lake.sources.readings import ARROW_TYPES, read_as, unreadable
-from lavoro_lake.sources.selection import RowCount, Selection, select_query, select_table
-from lavoro_lake.sources.spool import Spool
+from lavoro_lake.sources.database.connection import Database, TransientError, stream
+from lavoro_lake.sources.database.day_column import day_column
+from lavoro_lake.sources.database.layout import reflect, reflected
+from lavoro_lake.sources.database.selection import RowCount, Selection, select_query, select_table
+from lavoro_lake.sources.database.spool import Spool
+from lavoro_lake.sources.typed_values import ARROW_TYPES, read_as, unreadable
 from lavoro_lake.warehouse.arrow_types import type_of_arrow
 
 _BATCH_CELLS = 250_000
 _HALF_A_CENTAVO = Decimal("0.005")
-_STAND_INS = {
+_PLACEHOLDER_TYPES = {
     sa.Boolean: ARROW_TYPES["BOOL"],
     sa.Integer: ARROW_TYPES["INT64"],
     sa.Float: ARROW_TYPES["FLOAT64"],
@@ -50,14 +49,14 @@ class Extraction:
     undated: int = 0  # Rows of the whole source that belong to no day.
     # By bronze name: whether the database declares the column nullable. Empty for a query.
     nullable: Mapping[str, bool] = field(default_factory=dict)
-    # The columns that brought a value. The type of any other in `sent` is only a stand-in.
+    # The columns that had a value. For any other column, the type in `sent` is a placeholder.
     observed: frozenset[str] = frozenset()
     # By bronze name: the type in the database's own words, such as NUMERIC(15, 2).
     source_types: Mapping[str, str] = field(default_factory=dict)
     table_absent: bool = False  # The database lacks the table, which is not required.
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        """Give the rows as a file's reader would: as sent, with their readings and anomalies."""
+        """Yield the rows as a file's reader does: as sent, with typed values and anomalies."""
         position = 1
         yield self._conform(pa.RecordBatch.from_pylist([], schema=self.sent), position)
         for part in self.parts:
@@ -71,7 +70,9 @@ class Extraction:
         for name, kind in self.table.declaration.types.items():
             if name not in columns or type_of_arrow(columns[name].type) == kind:
                 continue
-            reading = columns[audit.reading_of(name)] = read_as(columns[name], kind, self.timezone)
+            reading = columns[audit.typed_column_of(name)] = read_as(
+                columns[name], kind, self.timezone
+            )
             failed = pc.and_(unreadable(columns[name], reading), anomaly.is_null())
             if failed.true_count:
                 anomaly = pc.if_else(failed, f"{name.upper()}_ILEGIVEL", anomaly)
@@ -139,9 +140,8 @@ def extract(
 
 
 def select(connection: sa.Connection, table: AnyTable, query: str | None) -> Selection | None:
-    if isinstance(table.declaration, SourceTable):
+    if query is None:
         return select_table(table, reflect(connection, table.owner.db_schema))
-    assert query is not None
     return select_query(table, connection, query)
 
 
@@ -169,25 +169,25 @@ def _verify(
     else:
         return
     raise TransientError(
-        f"The database of {table.owner.name} {differs}. Either its rows kept changing, and a "
-        "rerun will do, or an item has two live headers, which must be corrected in the ERP."
+        f"The database of {table.owner.name} {differs}. If its rows were changing, run the "
+        "command again. If an item has two live headers, correct that in the ERP."
     )
 
 
 def _widened(column: sa.ColumnElement[Any], kind: pa.DataType, database: str) -> Any:
-    """Databases add in the column's own type, in which an INT overflows and a REAL loses cents."""
+    """Cast to a wide type before summing. Otherwise an INT overflows and a REAL loses cents."""
     if pa.types.is_integer(kind):
         return sa.cast(column, sa.DECIMAL(38, 0))
     if pa.types.is_floating(kind):
-        # PostgreSQL sends a float as text, so 0.1 in a REAL arrives as exactly what it spells.
+        # PostgreSQL sends a float as text, so 0.1 in a REAL arrives as exactly 0.1.
         return sa.cast(sa.cast(column, sa.Text) if database == "postgresql" else column, sa.Double)
     return column
 
 
 def _same_sum(ours: Decimal, theirs: Decimal, kind: pa.DataType) -> bool:
     if not ours.is_finite() or not theirs.is_finite():
-        return ours.is_finite() == theirs.is_finite()  # Silver rejects the row that spoils it.
-    # Floats give another sum in another order.
+        return ours.is_finite() == theirs.is_finite()  # Silver rejects the NaN or infinite row.
+    # A sum of floats depends on the order of the rows.
     drift = abs(ours) * Decimal("1e-11") if pa.types.is_floating(kind) else 0
     return abs(ours - theirs) <= max(_HALF_A_CENTAVO, drift)
 
@@ -198,7 +198,7 @@ def _bronze_names(selection: Selection) -> list[str]:
     names = []
     for original in selection.columns:
         name = re.sub(r"\W|^(?=\d)", "_", original, flags=re.ASCII)
-        while name.lower() in taken or name.lower().startswith(audit.READING_PREFIX):
+        while name.lower() in taken or name.lower().startswith(audit.TYPED_PREFIX):
             name = f"origem_{name}"
         taken.add(name.lower())
         names.append(name)
@@ -206,7 +206,7 @@ def _bronze_names(selection: Selection) -> list[str]:
 
 
 def _in_utc(cells: Sequence[Any]) -> Sequence[Any]:
-    """Importing pandera sets PYARROW_IGNORE_TIMEZONE, with which Arrow drops every offset."""
+    """Convert datetimes to UTC. pandera sets PYARROW_IGNORE_TIMEZONE, so Arrow drops offsets."""
     first = next((cell for cell in cells if cell is not None), None)
     if not isinstance(first, datetime) or first.tzinfo is None:
         return cells
@@ -242,18 +242,20 @@ def _schema(table: AnyTable, columns: Mapping[str, Any], schemas: list[pa.Schema
             kind = pa.string()
         if kind is None or pa.types.is_null(kind):
             # A warehouse cannot load a column of no type, and an empty file is never loaded.
-            stand_in = _stand_in(columns[name]) if seen else pa.null()
-            kind = ARROW_TYPES[declared[name]] if name in declared else stand_in
+            placeholder = _placeholder_type(columns[name]) if seen else pa.null()
+            kind = ARROW_TYPES[declared[name]] if name in declared else placeholder
         elif pa.types.is_decimal(kind) and type_of_arrow(kind):
             kind = pa.decimal128(29 + kind.scale, kind.scale)
         fields.append((name, kind))
     return pa.schema(fields)
 
 
-def _stand_in(column: sa.ColumnElement[Any]) -> pa.DataType:
+def _placeholder_type(column: sa.ColumnElement[Any]) -> pa.DataType:
     """Choose a type for a column that brought only NULLs, so that later values fit in it."""
     kind = reflected(column).get("kind")
-    return next((arrow for sql, arrow in _STAND_INS.items() if isinstance(kind, sql)), pa.string())
+    return next(
+        (arrow for sql, arrow in _PLACEHOLDER_TYPES.items() if isinstance(kind, sql)), pa.string()
+    )
 
 
 def _is_number(kind: pa.DataType) -> bool:

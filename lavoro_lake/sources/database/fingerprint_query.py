@@ -1,4 +1,4 @@
-"""Has a database add up its own fingerprint, in SQL that each of the four kinds accepts."""
+"""Computes a fingerprint inside the source database, in SQL that all four databases accept."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ import pyarrow.compute as pc
 import sqlalchemy as sa
 
 from lavoro_lake.model.days import ONE_DAY
-from lavoro_lake.sources.connection import stream
-from lavoro_lake.sources.day_column import DayColumn
-from lavoro_lake.sources.extraction import as_array
-from lavoro_lake.sources.fingerprint import Columns, Fingerprint, Group, Recipe
-from lavoro_lake.sources.layout import reflected
-from lavoro_lake.sources.readings import read_as
-from lavoro_lake.sources.selection import RowCount, Selection, Statement
+from lavoro_lake.sources.database.connection import stream
+from lavoro_lake.sources.database.day_column import DayColumn
+from lavoro_lake.sources.database.extraction import as_array
+from lavoro_lake.sources.database.layout import reflected
+from lavoro_lake.sources.database.selection import RowCount, Selection, Statement
+from lavoro_lake.sources.fingerprint import Columns, Fingerprint, FingerprintGroup, FingerprintSpec
+from lavoro_lake.sources.typed_values import read_as
 
 _BATCH_ROWS = 10_000
 _Value = sa.ColumnElement[Any]
@@ -28,8 +28,8 @@ class NotSummableError(Exception):
 
 
 @dataclass(frozen=True)
-class Reader:
-    """Reads stretches of consecutive days from one table or query."""
+class FingerprintReader:
+    """Reads the fingerprint of consecutive days from one table or query."""
 
     selection: Selection
     day: DayColumn
@@ -41,19 +41,19 @@ class Reader:
 
     def rows(self, connection: sa.Connection, days: Sequence[date], into: Fingerprint) -> None:
         """Read the declared columns of every row."""
-        names = [name for name in into.recipe.source.types if name in self.selection.columns]
+        names = [name for name in into.spec.source.types if name in self.selection.columns]
         statement = self._select({name: self.selection.columns[name] for name in names}, days)
         for rows in stream(connection, statement.add_cte(*self.selection.preamble), _BATCH_ROWS):
             columns = dict(zip(names, map(as_array, zip(*rows, strict=True)), strict=True))
-            found = self._days(into.recipe, columns, len(rows))
-            # Text with a time is asked for with a margin, which belongs to other stretches.
+            found = self._days(into.spec, columns, len(rows))
+            # Dates stored as text with a time are selected with a margin. Drop the extra days.
             asked = pc.is_in(found, pa.array(days))
             into.add_rows(found.filter(asked), {n: v.filter(asked) for n, v in columns.items()})
 
     def totals(self, connection: sa.Connection, days: Sequence[date], into: Fingerprint) -> None:
         """Read aggregates only."""
-        recipe, asked = into.recipe, set(days)
-        statement, names = self.statement(recipe, days, connection.dialect.name)
+        spec, asked = into.spec, set(days)
+        statement, names = self.statement(spec, days, connection.dialect.name)
         for rows in stream(connection, statement, _BATCH_ROWS):
             cells = dict(zip(names, zip(*rows, strict=True), strict=True))
             length = len(rows)
@@ -61,35 +61,35 @@ class Reader:
             if ("position", "") in cells:
                 found = [days[position] for position in cells["position", ""]]
             else:
-                found = self._days(recipe, sent, length).to_pylist()
-            codes = [recipe.source.branch, *recipe.codes]
-            keys = [recipe.code(sent, name, length).to_pylist() for name in codes]
-            keys += [[*map(bool, cells.get(("filled", n), [0] * length))] for n in recipe.others]
-            marks = recipe.instants(as_array(cells.get(("mark", ""), [None] * length)))
+                found = self._days(spec, sent, length).to_pylist()
+            codes = [spec.source.branch, *spec.codes]
+            keys = [spec.code(sent, name, length).to_pylist() for name in codes]
+            keys += [[*map(bool, cells.get(("filled", n), [0] * length))] for n in spec.others]
+            marks = spec.instants(as_array(cells.get(("mark", ""), [None] * length)))
             for n, day in enumerate(found):
                 if day in asked:
-                    sums = {name: _sum(cells, name, n) for name in recipe.sums}
+                    sums = {name: _sum(cells, name, n) for name in spec.sums}
                     branch, *key = (column[n] for column in keys)
-                    group = Group(int(cells["rows", ""][n]), sums, {}, marks[n])
+                    group = FingerprintGroup(int(cells["rows", ""][n]), sums, {}, marks[n])
                     into.add_group(day, branch, key, group)
 
     def statement(
-        self, recipe: Recipe, days: Sequence[date], database: str
+        self, spec: FingerprintSpec, days: Sequence[date], database: str
     ) -> tuple[Statement, list[tuple[str, str]]]:
-        """Give the statement, and the role and the column of each thing that it returns."""
+        """Return the statement, and the role and source column of each of its result columns."""
         columns = self.selection.columns
-        grouped = [name for name in (recipe.source.branch, *recipe.codes) if name in columns]
-        keys = self._day_key(recipe, days, database)
+        grouped = [name for name in (spec.source.branch, *spec.codes) if name in columns]
+        keys = self._day_key(spec, days, database)
         keys |= {("value", name): columns[name] for name in grouped if name}
-        keys |= {("filled", n): _filled(columns[n]) for n in recipe.others if n in columns}
+        keys |= {("filled", n): _filled(columns[n]) for n in spec.others if n in columns}
         measures = {
             (part, name): value
-            for name in recipe.sums
+            for name in spec.sums
             if name in columns
             for part, value in _exact_parts(columns[name], database).items()
         }
-        if recipe.mark and recipe.mark in columns:
-            measures["mark", ""] = columns[recipe.mark]
+        if spec.mark and spec.mark in columns:
+            measures["mark", ""] = columns[spec.mark]
         # Nested, since SQL Server and HANA cannot group by an expression that has parameters.
         rows = self._select(keys | measures, days).subquery("linhas")
         by, measured = list(rows.c)[: len(keys)], list(rows.c)[len(keys) :]
@@ -102,10 +102,10 @@ class Reader:
         return statement.add_cte(*self.selection.preamble), [*keys, *measures, ("rows", "")]
 
     def _day_key(
-        self, recipe: Recipe, days: Sequence[date], database: str
+        self, spec: FingerprintSpec, days: Sequence[date], database: str
     ) -> dict[tuple[str, str], _Value]:
         """Group by the date as it is stored, unless its time would make each row a group."""
-        column, name = self.day.column, recipe.source.day or ""
+        column, name = self.day.column, spec.source.day or ""
         if isinstance(self.day.bound(days[0]), datetime):
             ends = [column < self.day.bound(day + ONE_DAY) for day in days]
             steps: list[tuple[_Value, _Value]] = [
@@ -127,9 +127,9 @@ class Reader:
             sa.select(*labelled).select_from(selection.joined).where(*selection.conditions, *within)
         )
 
-    def _days(self, recipe: Recipe, columns: Columns, length: int) -> pa.Array:
-        dates = recipe.reading(columns, recipe.source.day, length)
-        days = read_as(dates, "DATE", recipe.timezone)
+    def _days(self, spec: FingerprintSpec, columns: Columns, length: int) -> pa.Array:
+        dates = spec.typed(columns, spec.source.day, length)
+        days = read_as(dates, "DATE", spec.timezone)
         return pc.if_else(pc.less(days, self.opening), self.opening, days) if self.opening else days
 
 
@@ -141,12 +141,13 @@ def _filled(column: _Value) -> _Value:
 
 
 def _exact_parts(column: _Value, database: str) -> dict[str, _Value]:
-    """Give what to add up so that the order of the rows cannot change the sum, as in floats."""
+    """Return expressions whose sums do not depend on the order of the rows, as float sums do."""
     if database == "sqlite":
-        # It has no decimals. Whole numbers add up exactly, and what is left of each is small.
+        # SQLite has no decimals. The integer parts add up exactly, and the fractions are small.
         whole = sa.cast(column, sa.Integer)
         return {"sum": whole, "rest": column.op("-")(whole)}
-    # PostgreSQL would keep six digits of a REAL, and sends all that it spells.
+    # PostgreSQL's direct cast keeps six digits of a REAL. Its text has all the digits that it
+    # sends.
     exact = sa.cast(column, sa.Text) if database == "postgresql" else column
     return {"sum": sa.cast(exact, sa.DECIMAL(38, 9))}
 

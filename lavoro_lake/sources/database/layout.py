@@ -1,4 +1,4 @@
-"""What tables and columns a database has, whichever case it keeps their names in."""
+"""Finds a database's tables and columns, in whichever letter case it stores their names."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -10,16 +10,16 @@ from sqlalchemy.engine import Dialect
 _CURRENT_SCHEMA = sa.text("SELECT CURRENT_SCHEMA FROM DUMMY")
 
 
-class Layout(Protocol):
-    """Gives a table with the database's own spelling of its names, or None if it has none."""
+class DatabaseLayout(Protocol):
+    """Returns a table with its names as the database writes them, or None if it is missing."""
 
     def __call__(self, name: str, /) -> sa.Table | None: ...
 
 
-def reflect(connection: sa.Connection, schema: str | None) -> Layout:
+def reflect(connection: sa.Connection, schema: str | None) -> DatabaseLayout:
     inspector, dialect = sa.inspect(connection), connection.dialect
     if schema:
-        schema = _spelled(schema, inspector.get_schema_names()) or schema
+        schema = _find_ignoring_case(schema, inspector.get_schema_names()) or schema
     elif dialect.name == "hana":
         # The dialect would look in the user's own schema, and ignore the url's currentSchema.
         schema = dialect.normalize_name(connection.scalar(_CURRENT_SCHEMA))
@@ -28,7 +28,7 @@ def reflect(connection: sa.Connection, schema: str | None) -> Layout:
         names += inspector.get_materialized_view_names(schema)
 
     def layout(name: str, /) -> sa.Table | None:
-        found = _spelled(name, names)
+        found = _find_ignoring_case(name, names)
         if found is None:
             return None
         columns = [_column(dialect, column) for column in inspector.get_columns(found, schema)]
@@ -38,7 +38,7 @@ def reflect(connection: sa.Connection, schema: str | None) -> Layout:
 
 
 def stored_name(dialect: Dialect, name: str) -> str:
-    """Undo SQLAlchemy's habit of giving HANA's upper-case names in lower case."""
+    """Return a name as stored. SQLAlchemy reports HANA's upper-case names in lower case."""
     if not dialect.requires_name_normalize or getattr(name, "quote", None):
         return name
     return sa.quoted_name(dialect.denormalize_name(name), quote=True)
@@ -53,7 +53,7 @@ def equal(one: sa.ColumnElement[Any], other: sa.ColumnElement[Any]) -> sa.Column
 
 
 def reflected(column: sa.ColumnElement[Any]) -> Mapping[str, Any]:
-    """Give a column's SQLAlchemy `kind`, its `type` in the database's words, and text's `width`."""
+    """Return a column's SQLAlchemy `kind`, the database's name for its `type`, and its `width`."""
     return next((getattr(base, "info", {}) for base in column.base_columns), {})
 
 
@@ -76,6 +76,6 @@ def _type_name(dialect: Dialect, kind: sa.types.TypeEngine[Any]) -> str:
         return ""  # SQLAlchemy does not know it, or SQLite's column has none.
 
 
-def _spelled(name: str, names: Iterable[str]) -> str | None:
+def _find_ignoring_case(name: str, names: Iterable[str]) -> str | None:
     alike = [found for found in names if found.lower() == name.lower()]
     return next((found for found in alike if found == name), alike[0] if alike else None)

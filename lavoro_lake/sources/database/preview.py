@@ -1,4 +1,4 @@
-"""What an extraction would find in a database, learnt without reading its rows."""
+"""Checks what an extraction would find in a database, without reading its rows."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,38 +9,44 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.sources.connection import stream
-from lavoro_lake.sources.day_column import day_column
-from lavoro_lake.sources.extraction import select
-from lavoro_lake.sources.readings import read_as
-from lavoro_lake.sources.selection import NO_ROWS, LayoutError, RowCount, Selection, source_name
+from lavoro_lake.sources.database.connection import stream
+from lavoro_lake.sources.database.day_column import day_column
+from lavoro_lake.sources.database.extraction import select
+from lavoro_lake.sources.database.selection import (
+    NO_ROWS,
+    LayoutError,
+    RowCount,
+    Selection,
+    source_name,
+)
+from lavoro_lake.sources.typed_values import read_as
 
 _BATCH_ROWS = 10_000
 
 
 @dataclass(frozen=True)
-class Survey:
+class SourcePreview:
     missing: Sequence[str] = ()  # Required tables and columns that the database lacks.
     absent: Sequence[str] = ()  # Optional ones.
     rows: int | None = None
     undated: Counter[str] = field(default_factory=Counter)  # Rows, by what their date holds.
 
 
-def survey(
+def preview_source(
     connection: sa.Connection, table: AnyTable, query: str | None, timezone: str, today: date
-) -> Survey:
+) -> SourcePreview:
     source = table.declaration
     try:
         selection = select(connection, table, query)
     except LayoutError as error:
-        return Survey(error.missing, error.absent)
+        return SourcePreview(error.missing, error.absent)
     if selection is None:
-        return Survey(absent=[f"the table {source_name(table, source.table)}"])
+        return SourcePreview(absent=[f"the table {source_name(table, source.table)}"])
     # A catalog may list a table, or a column, that the user is not allowed to read.
     connection.execute(selection.rows(NO_ROWS)).close()
     rows = connection.scalar(selection.totals(RowCount()))
     undated = _undated(connection, selection, source.day, timezone, today) if source.day else None
-    return Survey((), selection.absent, rows, undated or Counter())
+    return SourcePreview((), selection.absent, rows, undated or Counter())
 
 
 def _undated(
@@ -54,7 +60,7 @@ def _undated(
     for rows in stream(connection, by_value.where(outside), _BATCH_ROWS):
         for value, count in rows:
             found[_shown(value)] += count
-    # Text and numbers can also sort among the days and be none of them, as 20260230 does.
+    # Text or a number can sort between valid days and still not be a date, as 20260230 does.
     if isinstance(day.bound(today), str | int):
         for rows in stream(connection, by_value.where(~outside), _BATCH_ROWS):
             readings = read_as(pa.array([str(value) for value, _ in rows]), "DATE", timezone)

@@ -1,4 +1,4 @@
-"""The statement that reads a declared table or query, fitted to what the database really has."""
+"""Builds the SELECT for a declared table or query, using the columns that the database has."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,8 +11,8 @@ from sqlalchemy.sql.functions import FunctionElement
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.model.sources import Conditions, Join, SourceTable
 from lavoro_lake.model.table import AnyTable, Table
-from lavoro_lake.sources.layout import Layout, equal, stored_name
-from lavoro_lake.sources.subquery import as_subquery
+from lavoro_lake.sources.database.layout import DatabaseLayout, equal, stored_name
+from lavoro_lake.sources.database.subquery import as_subquery
 
 # Neither SQL Server nor HANA takes a bare FALSE as a condition.
 NO_ROWS = sa.text("1 = 0")
@@ -37,7 +37,7 @@ class LayoutError(SourceError):
 
     def __init__(self, table: AnyTable, missing: Sequence[str], absent: Sequence[str] = ()) -> None:
         self.missing = list(dict.fromkeys(missing))
-        self.absent = list(absent)  # What it also lacks, but may.
+        self.absent = list(absent)  # Optional tables and columns that are also missing.
         super().__init__(
             f"The database of {table.owner.name} lacks {', '.join(self.missing)}, which "
             f"{table.id.name} requires. Check the company's options in lake.yaml and the user's "
@@ -50,7 +50,8 @@ class Selection:
     name: str
     columns: Mapping[str, sa.ColumnElement[Any]]  # By their names in bronze.
     joined: sa.FromClause
-    # The rows to count: without the joins, if possible, so that one that multiplies them shows.
+    # The rows to count. The joins are left out if possible, so that a join that duplicates rows
+    # shows as a different count.
     counted: sa.FromClause
     conditions: list[Any] = field(default_factory=list)
     # What the database declares of each column. A query declares nothing.
@@ -74,7 +75,7 @@ def source_name(table: AnyTable, pattern: str) -> str:
     return pattern.format_map(dict(table.options or {}))
 
 
-def select_table(table: Table[SourceTable], layout: Layout) -> Selection | None:
+def select_table(table: Table[SourceTable], layout: DatabaseLayout) -> Selection | None:
     """Read every column of the table, and the declared ones of its headers.
 
     Returns None where the database lacks a table that is not required.
@@ -89,7 +90,7 @@ def select_table(table: Table[SourceTable], layout: Layout) -> Selection | None:
         raise LayoutError(table, [f"the table {n}" for n in [name, *headers] if layout(n) is None])
     items = found.alias("item")
     columns = _by_declared_name(items, source.columns)
-    lacks = _Lacks()
+    lacks = _Missing()
     for column in source.columns:
         if column not in columns:
             lacks.add(f"{name}.{column}", column not in source.optional, [column])
@@ -102,8 +103,8 @@ def select_table(table: Table[SourceTable], layout: Layout) -> Selection | None:
             lacks.add(f"the table {header_name}", join.required, list(join.columns))
             continue
         header = found.alias(f"header_{number}")
-        own = _AnyCase(header_name, {c.name: c for c in header.c}, lacks)
-        read = _AnyCase(name, columns, lacks)
+        own = _CaseInsensitiveColumns(header_name, {c.name: c for c in header.c}, lacks)
+        read = _CaseInsensitiveColumns(name, columns, lacks)
         if not join.required and lacks.columns.intersection(join.on.values()):
             lacks.columns.update(join.columns)  # With no key, it is as if the table were absent.
             continue
@@ -116,7 +117,7 @@ def select_table(table: Table[SourceTable], layout: Layout) -> Selection | None:
                 lacks.add(f"{header_name}.{original}", column not in source.optional, [column])
         if source.where or {source.day, source.amount, source.branch} & set(join.columns):
             counted = joined
-    conditions = _conditions(source.where, _AnyCase(name, columns, lacks), table)
+    conditions = _conditions(source.where, _CaseInsensitiveColumns(name, columns, lacks), table)
     if lacks.required:
         raise LayoutError(table, lacks.required, lacks.optional)
     nullable = {name: bool(column.nullable) for name, column in columns.items()}
@@ -138,8 +139,8 @@ def select_query(table: AnyTable, connection: sa.Connection, query: str) -> Sele
         raise SourceError(f"The query of {table.id.name} repeats a column's name. Rename it.")
     result = text.columns(*map(sa.column, names)).subquery("consulta")
     columns = _by_declared_name(result, source.columns)
-    lacks = _Lacks()
-    own = _AnyCase(source.name, columns, lacks)
+    lacks = _Missing()
+    own = _CaseInsensitiveColumns(source.name, columns, lacks)
     columns |= {declared: own[theirs] for declared, theirs in source.rename.items()}
     for column in source.columns:
         if column not in columns:
@@ -158,22 +159,24 @@ def _originals(join: Join) -> Iterator[tuple[str, str]]:
     return ((column, join.rename.get(column, column)) for column in join.columns)
 
 
-def _conditions(where: Conditions | None, columns: "_AnyCase", table: AnyTable) -> list[Any]:
+def _conditions(
+    where: Conditions | None, columns: "_CaseInsensitiveColumns", table: AnyTable
+) -> list[Any]:
     return list(where(columns, table.options)) if where else []
 
 
 def _by_declared_name(
     rows: sa.FromClause, declared: Mapping[str, Any]
 ) -> dict[str, sa.ColumnElement[Any]]:
-    """PostgreSQL folds names to lower case and HANA to upper; bronze uses the declared spelling."""
+    """Key columns by their declared names. PostgreSQL uses lower case, and HANA upper case."""
     exact = {str(column.name) for column in rows.c}
     spelling = {name.lower(): name for name in declared if name not in exact}
     return {spelling.pop(c.name.lower(), "".join(c.name)): c for c in rows.c}
 
 
 @dataclass
-class _Lacks:
-    """Gathers all that a database lacks, so that one message can say it."""
+class _Missing:
+    """Collects everything that a database lacks, so that one message can list it all."""
 
     required: list[str] = field(default_factory=list)
     optional: list[str] = field(default_factory=list)
@@ -184,10 +187,10 @@ class _Lacks:
         self.columns.update(columns)
 
 
-class _AnyCase(Mapping[str, Any]):
-    """A table's columns. Asking for one that it lacks is noted, and fails the selection later."""
+class _CaseInsensitiveColumns(Mapping[str, Any]):
+    """A table's columns. A request for a missing one is recorded, and fails the selection later."""
 
-    def __init__(self, name: str, columns: Mapping[str, Any], lacks: _Lacks) -> None:
+    def __init__(self, name: str, columns: Mapping[str, Any], lacks: _Missing) -> None:
         self._name = name
         self._columns = {key.lower(): column for key, column in columns.items()}
         self._lacks = lacks
@@ -195,7 +198,7 @@ class _AnyCase(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name in self:
             return self._columns[name.lower()]
-        # A column of a header that is already known to be missing is no news.
+        # Do not report a column whose whole header table is already reported as missing.
         if not (self._lacks.required and name in self._lacks.columns):
             self._lacks.add(f"{self._name}.{name}", required=True)
         return sa.column(name)

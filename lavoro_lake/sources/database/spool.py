@@ -1,4 +1,4 @@
-"""Rows kept on disk between a database and bronze."""
+"""Keeps extracted rows in a temporary file until bronze has written them."""
 
 import tempfile
 import weakref
@@ -10,7 +10,7 @@ from pyarrow import feather
 
 
 class Spool:
-    """A file with no name, so that a run that is killed leaves none of an ERP's rows behind."""
+    """An unnamed temporary file, so that a killed run leaves no ERP rows on disk."""
 
     def __init__(self, folder: Path) -> None:
         self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
@@ -18,12 +18,12 @@ class Spool:
         weakref.finalize(self, self._file.close)
 
     def add(self, part: pa.Table) -> None:
-        """Parts need not agree on their columns' types."""
+        """Append rows. Parts may have different column types."""
         packed = pa.BufferOutputStream()
         feather.write_feather(part, packed)
         left = memoryview(packed.getvalue())
         self._parts.append((self._file.seek(0, 2), len(left)))
-        while left:  # A disk that fills up takes some of it first, and only then raises.
+        while left:  # A disk that fills up accepts part of a write, and raises on the next.
             left = left[self._file.write(left) :]
 
     def __len__(self) -> int:

@@ -1,4 +1,4 @@
-"""Fits a user's query inside another, where SQL Server admits neither WITH nor ORDER BY."""
+"""Turns a user's query into a subquery, where SQL Server allows neither WITH nor ORDER BY."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Subquery:
 
 
 def as_subquery(query: str, database: str) -> Subquery:
-    """Cut the text at its own tokens, and rewrite none of it."""
+    """Split the query between its tokens, without rewriting any of its text."""
     try:
         tokens = list(_outermost(sqlglot.tokenize(query, read=_DIALECTS.get(database))))
     except TokenError:

@@ -1,4 +1,4 @@
-"""The form in which every kind of file hands over its rows, before any is read as a type."""
+"""The common form in which every file reader returns rows, before they are given types."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ def rows_in_a_chunk(columns: int) -> int:
 
 
 @dataclass(frozen=True)
-class Fault:
+class CellError:
     """Why a whole row is not a record, and the row as it was written."""
 
     reason: str
@@ -28,13 +28,13 @@ class Fault:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Consecutive data rows. `records` is their number as the file's own structure gives it."""
+    """Consecutive data rows. `records` is their count according to the file's structure."""
 
     columns: Sequence[pa.Array]
     lines: pa.Array
     records: int
-    faults: Mapping[int, Fault] = field(default_factory=dict)  # By line.
-    # By column: the cells that the file stored as numbers or dates, now in machine spelling.
+    faults: Mapping[int, CellError] = field(default_factory=dict)  # By line.
+    # By column: which cells the file stored as numbers or dates. Their text is in standard form.
     typed: Mapping[int, pa.Array] = field(default_factory=dict)
 
 
@@ -46,5 +46,5 @@ class Cells:
     chunks: Callable[[], Iterator[Chunk]]
     types: Sequence[pa.DataType] | None = None  # Text, unless the file has a schema.
     separator: str = ";"
-    row_word: str = "line"  # What messages call the place that a chunk's `lines` count.
-    stated_rows: int | None = None  # When they are known without going through the chunks.
+    row_word: str = "line"  # The word for a position in messages: line, row or record.
+    stated_rows: int | None = None  # The row count, if it is known without reading the chunks.

@@ -1,4 +1,4 @@
-"""Works out the one spelling of a column's dates, and rewrites them as ISO."""
+"""Detects the one format of a column's dates, and rewrites them as ISO dates."""
 
 import re
 from collections import Counter
@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lavoro_lake.sources.files.request import Request, setting
-from lavoro_lake.sources.readings import matching, only, read_as
+from lavoro_lake.sources.files.request import ReadRequest, setting
+from lavoro_lake.sources.typed_values import matching, only, read_as
 
 _MONTH_NAMES = (
     "jan janeiro january|fev fevereiro feb february|mar março marco march|abr abril apr april|"
@@ -31,48 +31,53 @@ _SERIAL_ZERO = datetime.fromisoformat("1899-12-30")
 
 
 @dataclass(frozen=True)
-class Spelling:
+class DatePattern:
+    """One way of writing dates, as a regular expression."""
+
     pattern: str
     month_first: str | None = None  # The strptime format of the other way to read it.
 
     def to_iso(self, text: pa.Array, *, swapped: bool = False) -> pa.Array:
         if self is ISO:
-            return _with_plain_clocks(matching(text, r"\d{4}-\d\d-\d\d.*|" + self.pattern))
+            return _with_normalized_times(matching(text, r"\d{4}-\d\d-\d\d.*|" + self.pattern))
         if self is SERIAL:
             serials = matching(text, _SERIAL).to_pylist()
             return pa.array([serial and _from_serial(serial) for serial in serials], pa.string())
         return _rearranged(text, self.pattern, swapped)
 
 
-ISO = Spelling(f"{_Y}-{_M}-{_D}{_TIME}")
-SERIAL = Spelling(_SERIAL)
-_SHORT_DASHED = Spelling(f"{_D}-{_M}-{_YY}{_TIME}", "%m-%d-%y")
+ISO = DatePattern(f"{_Y}-{_M}-{_D}{_TIME}")
+SERIAL = DatePattern(_SERIAL)
+_SHORT_DASHED = DatePattern(f"{_D}-{_M}-{_YY}{_TIME}", "%m-%d-%y")
 # In order of preference, which settles a tie.
-_SPELLINGS = (
+_PATTERNS = (
     ISO,
-    *(Spelling(f"{_D}[{s}]{_M}[{s}]{_Y}{_TIME}", f"%m{s}%d{s}%Y") for s in "/.-"),
-    *(Spelling(f"{_D}[{s}]{_M}[{s}]{_YY}{_TIME}", f"%m{s}%d{s}%y") for s in "/."),
+    *(DatePattern(f"{_D}[{s}]{_M}[{s}]{_Y}{_TIME}", f"%m{s}%d{s}%Y") for s in "/.-"),
+    *(DatePattern(f"{_D}[{s}]{_M}[{s}]{_YY}{_TIME}", f"%m{s}%d{s}%y") for s in "/."),
     _SHORT_DASHED,
-    *(Spelling(f"{_Y}[{s}]{_M}[{s}]{_D}{_TIME}") for s in "/."),
-    Spelling(r"(?P<y>[129]\d{3})(?P<m>\d\d)(?P<d>\d\d)(?:[T ]?(?P<time>\d\d:?\d\d.*))?"),
-    Spelling(rf"{_WEEKDAY}{_D}º?(?: de |[-/. ])?{_NAME}(?: de |[-/. ])?(?P<y>\d{{4}}|\d\d){_TIME}"),
-    Spelling(f"{_WEEKDAY}{_NAME} {_D},? {_Y}{_TIME}"),
-    Spelling(rf"{_RECENT}(?P<m>\d\d)"),
-    Spelling(rf"{_RECENT}[-/](?P<m>\d\d)"),
-    Spelling(rf"(?P<m>\d\d?|\pL{{3,9}})(?: de |[-/ ]){_RECENT}"),
+    *(DatePattern(f"{_Y}[{s}]{_M}[{s}]{_D}{_TIME}") for s in "/."),
+    DatePattern(r"(?P<y>[129]\d{3})(?P<m>\d\d)(?P<d>\d\d)(?:[T ]?(?P<time>\d\d:?\d\d.*))?"),
+    DatePattern(
+        rf"{_WEEKDAY}{_D}º?(?: de |[-/. ])?{_NAME}(?: de |[-/. ])?(?P<y>\d{{4}}|\d\d){_TIME}"
+    ),
+    DatePattern(f"{_WEEKDAY}{_NAME} {_D},? {_Y}{_TIME}"),
+    DatePattern(rf"{_RECENT}(?P<m>\d\d)"),
+    DatePattern(rf"{_RECENT}[-/](?P<m>\d\d)"),
+    DatePattern(rf"(?P<m>\d\d?|\pL{{3,9}})(?: de |[-/ ]){_RECENT}"),
     SERIAL,
 )
 
 
 @dataclass
-class DateSurvey:
-    """The evidence that one column gives of its spelling."""
+class DateFormatDetector:
+    """Counts how many values of one column match each date pattern."""
 
-    votes: Counter[Spelling] = field(default_factory=Counter)
-    day_first: Counter[Spelling] = field(default_factory=Counter)  # Rows that can only be so.
-    month_first: Counter[Spelling] = field(default_factory=Counter)
-    either_way: dict[Spelling, set[tuple[int, int, int]]] = field(default_factory=dict)
-    examples: dict[tuple[Spelling, bool], tuple[int, str]] = field(default_factory=dict)
+    votes: Counter[DatePattern] = field(default_factory=Counter)
+    # Rows that fit only this order.
+    day_first: Counter[DatePattern] = field(default_factory=Counter)
+    month_first: Counter[DatePattern] = field(default_factory=Counter)
+    either_way: dict[DatePattern, set[tuple[int, int, int]]] = field(default_factory=dict)
+    examples: dict[tuple[DatePattern, bool], tuple[int, str]] = field(default_factory=dict)
 
     def add(self, text: pa.Array, lines: pa.Array) -> None:
         values, counts = pc.value_counts(text.drop_null()).flatten()
@@ -80,43 +85,43 @@ class DateSurvey:
         def rows(where: pa.Array) -> int:
             return int(pc.sum(counts.filter(where), min_count=0).as_py())
 
-        def keep_example(spelling: Spelling, is_month_first: bool, where: pa.Array) -> None:
-            if where.true_count and (spelling, is_month_first) not in self.examples:
+        def keep_example(candidate: DatePattern, is_month_first: bool, where: pa.Array) -> None:
+            if where.true_count and (candidate, is_month_first) not in self.examples:
                 value = values.filter(where)[0]
                 line = lines[pc.index(text, value).as_py()].as_py()
-                self.examples[spelling, is_month_first] = line, value.as_py()
+                self.examples[candidate, is_month_first] = line, value.as_py()
 
-        for spelling in _SPELLINGS:
+        for candidate in _PATTERNS:
             if not len(values):
                 break
-            if not pc.match_substring_regex(values, f"^{spelling.pattern}$").true_count:
+            if not pc.match_substring_regex(values, f"^{candidate.pattern}$").true_count:
                 continue
-            days = _days(spelling.to_iso(values))
+            days = _days(candidate.to_iso(values))
             read = days.is_valid()
-            if spelling.month_first:
-                swapped = _days(spelling.to_iso(values, swapped=True)).is_valid()
-                self.day_first[spelling] += rows(pc.and_not(read, swapped))
-                self.month_first[spelling] += rows(pc.and_not(swapped, read))
-                keep_example(spelling, True, pc.and_not(swapped, read))
-                keep_example(spelling, False, read)
-                self.either_way.setdefault(spelling, set()).update(
+            if candidate.month_first:
+                swapped = _days(candidate.to_iso(values, swapped=True)).is_valid()
+                self.day_first[candidate] += rows(pc.and_not(read, swapped))
+                self.month_first[candidate] += rows(pc.and_not(swapped, read))
+                keep_example(candidate, True, pc.and_not(swapped, read))
+                keep_example(candidate, False, read)
+                self.either_way.setdefault(candidate, set()).update(
                     (day.year, day.month, day.day)
                     for day in days.filter(pc.and_(read, swapped)).unique().to_pylist()
                 )
                 read = pc.or_(read, swapped)
-            self.votes[spelling] += rows(read)
+            self.votes[candidate] += rows(read)
             values, counts = values.filter(pc.invert(read)), counts.filter(pc.invert(read))
 
     @property
-    def usual(self) -> Spelling:
-        return max(_SPELLINGS, key=lambda spelling: self.votes[spelling])
+    def usual(self) -> DatePattern:
+        return max(_PATTERNS, key=lambda candidate: self.votes[candidate])
 
     @property
     def is_day_first(self) -> bool:
         return self.day_first[self.usual] > 4 * self.month_first[self.usual]
 
-    def spelling(self, column: str, day_first_elsewhere: bool, request: Request) -> Spelling:
-        """Choose the column's spelling, or refuse a column that may not be day first."""
+    def choose(self, column: str, day_first_elsewhere: bool, request: ReadRequest) -> DatePattern:
+        """Choose the column's pattern, or refuse a column whose day may not come first."""
         usual = self.usual
         if not usual.month_first or (self.is_day_first and usual is not _SHORT_DASHED):
             return usual
@@ -152,8 +157,8 @@ def formatted_to_iso(text: pa.Array, date_format: str) -> pa.Array:
     return _joined(iso, pc.struct_field(parts, "time"))
 
 
-def plain_clocks(text: pa.Array) -> pa.Array:
-    """Respell `9h30` and `2:05 PM` on the 24-hour clock."""
+def normalize_times(text: pa.Array) -> pa.Array:
+    """Rewrite times such as `9h30` and `2:05 PM` on the 24-hour clock."""
     text = pc.replace_substring_regex(text, r"^(\d\d?)h(\d\d)(?:min)?$", r"\1:\2")
     text = pc.replace_substring_regex(text, r"^(\d:)", r"0\1")
     parts = pc.extract_regex(text, r"(?i)^(?P<h>0\d|1[0-2])(?P<rest>:[\d:.]+)\pZ?(?P<half>[ap])m$")
@@ -171,7 +176,7 @@ def _is_named_month_first(name: str, days: set[tuple[int, int, int]]) -> bool:
     return not named & days and any((year, day, month) in named for year, month, day in days)
 
 
-def _with_plain_clocks(text: pa.Array) -> pa.Array:
+def _with_normalized_times(text: pa.Array) -> pa.Array:
     if not pc.not_equal(pc.binary_length(text), len("2026-01-03")).true_count:
         return text
     return _rearranged(text, ISO.pattern, swapped=False)
@@ -197,7 +202,7 @@ def _rearranged(text: pa.Array, pattern: str, swapped: bool) -> pa.Array:
 
 
 def _joined(days: pa.Array, times: pa.Array) -> pa.Array:
-    times = plain_clocks(only(times, pc.not_equal(times, "")))
+    times = normalize_times(only(times, pc.not_equal(times, "")))
     return pc.coalesce(pc.binary_join_element_wise(days, times, " "), days)
 
 

@@ -1,4 +1,4 @@
-"""Reads CSV. Arrow splits the well-formed lines; the few others are looked at one by one.
+"""Reads CSV. Arrow splits the well-formed lines, and Python parses the few others one by one.
 
 Arrow alone would number records instead of lines, and would let a quote that is never closed
 swallow the rows after it.
@@ -15,9 +15,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from lavoro_lake.sources.files import cells, limits, text
-from lavoro_lake.sources.files.cells import Cells, Chunk, Fault
+from lavoro_lake.sources.files.cells import CellError, Cells, Chunk
 from lavoro_lake.sources.files.headers import find_header
-from lavoro_lake.sources.files.request import Request
+from lavoro_lake.sources.files.request import ReadRequest
 
 _SEPARATORS = ";,\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[;,\t|]*', re.IGNORECASE)
@@ -33,7 +33,7 @@ class _Record:
 
 
 @dataclass(frozen=True)
-class _Grammar:
+class _LineParser:
     separator: str
 
     @cached_property
@@ -43,7 +43,7 @@ class _Grammar:
         return re.compile(rf' *=?"((?:[^"]++|"")*+)" *(?={mark}|\Z)|([^{mark}]*)')
 
     def split(self, line: str) -> tuple[list[str], bool]:
-        """Give the fields, and whether one opens a quote that it does not close."""
+        """Return the fields, and whether one opens a quote that it does not close."""
         if '"' not in line:
             return line.split(self.separator), False
         fields, position, is_open = [], 0, False
@@ -81,13 +81,13 @@ class _Grammar:
 
 @dataclass(frozen=True)
 class _Layout:
-    grammar: _Grammar
+    parser: _LineParser
     headers: list[str]
     first_line: int  # The one after the header.
     width: int  # Fields on a usual line: more than the headers when lines end in a separator.
 
 
-def open_delimited(request: Request) -> Cells:
+def open_delimited(request: ReadRequest) -> Cells:
     encoding = text.encoding_of(request)
     blocks = text.blocks(request, encoding)
     first = next(blocks, b"")
@@ -97,10 +97,10 @@ def open_delimited(request: Request) -> Cells:
     def chunks() -> Iterator[Chunk]:
         return _chunks(iter([first]) if is_all else text.blocks(request, encoding), layout)
 
-    return Cells(layout.headers, chunks, separator=layout.grammar.separator)
+    return Cells(layout.headers, chunks, separator=layout.parser.separator)
 
 
-def _find_layout(lines: list[str], request: Request) -> _Layout:
+def _find_layout(lines: list[str], request: ReadRequest) -> _Layout:
     if not any(line.strip() for line in lines):
         raise request.damaged("it is empty, without even a header")
     separators = request.format.separator or _SEPARATORS
@@ -108,33 +108,33 @@ def _find_layout(lines: list[str], request: Request) -> _Layout:
         separators, lines = request.format.separator or stated[1], ["", *lines[1:]]
     best: tuple[int, _Layout] | None = None
     for separator in [s for s in separators if any(s in line for line in lines)] or separators[:1]:
-        grammar = _Grammar(separator)
+        parser = _LineParser(separator)
         rows, ends, position = [], [], 0
         while position < len(lines):
-            record = grammar.record(lines, position)
+            record = parser.record(lines, position)
             position += record.height
             rows.append(record.fields)
             ends.append(position)
         index, score = find_header(rows, request)
         if best is None or score > best[0]:
-            best = score, _layout(grammar, rows[index], rows[index + 1 :], ends[index] + 1)
+            best = score, _layout(parser, rows[index], rows[index + 1 :], ends[index] + 1)
         if request.columns and score >= max(2, len(request.columns)):
             break
     assert best is not None
     return best[1]
 
 
-def _layout(grammar: _Grammar, header: list[str], rows: list[list[str]], line: int) -> _Layout:
+def _layout(parser: _LineParser, header: list[str], rows: list[list[str]], line: int) -> _Layout:
     headers = [name.strip() for name in header]
     while len(headers) > 1 and not headers[-1]:
         headers.pop()
-    # An empty last field is harmless only as the file's habit. On one row it is the sign of a
+    # An empty last field is harmless only if most rows have one. On a single row it suggests a
     # separator inside a value, which has pushed the other values one column along.
     rows = [row for row in rows if "".join(row).strip()]
     widths = [len(row) for row in rows if not "".join(row[len(headers) :]).strip()]
     usual = max(sorted(set(widths)), key=widths.count, default=0)
-    is_habit = usual >= len(headers) and 2 * widths.count(usual) > len(rows)
-    return _Layout(grammar, headers, line, usual if is_habit else len(header))
+    is_usual = usual >= len(headers) and 2 * widths.count(usual) > len(rows)
+    return _Layout(parser, headers, line, usual if is_usual else len(header))
 
 
 def _chunks(blocks: Iterator[bytes], layout: _Layout) -> Iterator[Chunk]:
@@ -158,7 +158,7 @@ def _parse(block: bytes, layout: _Layout) -> list[pa.Array]:
     table = pyarrow.csv.read_csv(
         pa.BufferReader(block),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
-        pyarrow.csv.ParseOptions(delimiter=layout.grammar.separator, ignore_empty_lines=False),
+        pyarrow.csv.ParseOptions(delimiter=layout.parser.separator, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()),
             null_values=[""],
@@ -183,32 +183,32 @@ def _read_regular(block: bytes, line: int, height: int, layout: _Layout) -> Chun
 
 def _read_irregular(block: bytes, line: int, layout: _Layout, is_last: bool) -> tuple[Chunk, bytes]:
     """Read any block. Also give back a last record that may go on in the next block."""
-    grammar, named = layout.grammar, len(layout.headers)
+    parser, named = layout.parser, len(layout.headers)
     lines = pc.split_pattern(pa.array([block[:-1]]).cast(pa.string()), "\n").flatten()
-    pattern = grammar.line_pattern(named, padding=layout.width - named)
+    pattern = parser.line_pattern(named, padding=layout.width - named)
     regular = pc.match_substring_regex(lines, pattern).to_numpy(zero_copy_only=False)
     rows: dict[int, list[str]] = {}
-    faults: dict[int, Fault] = {}
+    faults: dict[int, CellError] = {}
     taken, end = 0, len(lines)
     irregular = np.flatnonzero(~regular).tolist()
     written = block.decode().split("\n")[:-1] if irregular else []
     for index in irregular:
         if index < taken:
             continue
-        record = grammar.record(written, index)
+        record = parser.record(written, index)
         if record.broken and not is_last and len(written) - index < _LINES_IN_A_CELL:
             regular[index:], end = False, index
             break
         if record.height > 1 and _shape_fault(record, layout):
-            # Two stray quotes, more likely than one record: each line stays a row of its own.
-            record = grammar.record([written[index]], 0)
+            # Two stray quotes are likelier than one record, so each line stays its own row.
+            record = parser.record([written[index]], 0)
         taken = index + record.height
         regular[index:taken] = False
         if not "".join(record.fields).strip():
             continue
         rows[line + index] = record.fields
         if reason := _shape_fault(record, layout):
-            faults[line + index] = Fault(reason, written[index])
+            faults[line + index] = CellError(reason, written[index])
     columns = [
         pa.array([row[i] or None if i < len(row) else None for row in rows.values()], pa.string())
         for i in range(named)
@@ -238,7 +238,7 @@ def _shape_fault(record: _Record, layout: _Layout) -> str | None:
 
 
 def _without_blanks(
-    columns: list[pa.Array], lines: pa.Array, records: int, faults: dict[int, Fault]
+    columns: list[pa.Array], lines: pa.Array, records: int, faults: dict[int, CellError]
 ) -> Chunk:
     blanks = []
     for column in columns:

@@ -12,7 +12,7 @@ from typing import Any
 
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.sources.files import is_delivery
-from lavoro_lake.sources.places import Place
+from lavoro_lake.storage.places import Place
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,12 @@ class DroppedFile:
 
     @property
     def modified_at(self) -> datetime | None:
-        """Give the time on disk. A bucket's generation is not promised to be one."""
+        """Return the time on disk. A bucket's generation is not promised to be one."""
         return datetime.fromtimestamp(float(self.modified), UTC) if self.folder.is_local else None
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Path, str]]:
-        """Give a local path and the content's digest. Raises if the file changes meanwhile."""
+        """Yield a local path and the content's hash. Raises if the file changes meanwhile."""
         filesystem, path = self.folder.filesystem, self.path
         with tempfile.TemporaryDirectory() as scratch:
             local = Path(path) if self.folder.is_local else Path(scratch) / "delivery"
@@ -50,14 +50,16 @@ class DroppedFile:
             self.size,
             self.modified,
         ):
-            raise SourceError(f"{self.name} changed while it was read. Run again once it is whole.")
+            raise SourceError(
+                f"{self.name} changed while it was read. Run again once it is copied."
+            )
 
 
 def dropped_files(folder: Place) -> list[DroppedFile]:
     files = []
     for path, listed in sorted(folder.files().items()):
         name = path.removeprefix(folder.root).lstrip("/")
-        # Here a backslash is part of a name. Only inside an archive does it part folders.
+        # Here a backslash is part of a name. It separates folders only inside an archive.
         parts = name.replace("\\", "_").split("/")
         if name and not name.endswith("/") and all(map(is_delivery, parts)):
             try:
@@ -70,7 +72,7 @@ def dropped_files(folder: Place) -> list[DroppedFile]:
 
 
 def _as_text(folder: Place, name: str) -> str:
-    """A name on disk is bytes. Read by the locale, one file would be two deliveries under two."""
+    """Decode a file name as UTF-8, so that it is the same delivery under any locale."""
     return os.fsencode(name).decode(errors="backslashreplace") if folder.is_local else name
 
 

@@ -1,4 +1,4 @@
-"""Tells deliveries from the litter of a shared folder, and picks the reader for each."""
+"""Tells data files from system and temporary files, and picks the reader for each."""
 
 import re
 from pathlib import PurePosixPath
@@ -8,10 +8,10 @@ from lavoro_lake.sources.files.cells import Cells
 from lavoro_lake.sources.files.delimited import open_delimited
 from lavoro_lake.sources.files.json_records import open_json
 from lavoro_lake.sources.files.parquet import open_parquet
-from lavoro_lake.sources.files.request import Request
+from lavoro_lake.sources.files.request import ReadRequest
 from lavoro_lake.sources.files.workbook import open_workbook
 
-_LITTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "_success", "__macosx"}
+_SYSTEM_FILES = {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "_success", "__macosx"}
 _UNFINISHED = (
     *(".part", ".partial", ".filepart", ".crdownload", ".download", ".opdownload"),
     *(".tmp", ".temp", ".swp", ".lock", ".lck", "~", ":zone.identifier"),
@@ -24,15 +24,15 @@ _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 
 
 def is_delivery(name: str) -> bool:
-    """False for lock files, hidden files and downloads in progress, and for what is under them."""
+    """Tell whether to read this path: not a lock file, a hidden file or an unfinished download."""
     return not any(
-        part.startswith((".", "~")) or part.endswith(_UNFINISHED) or part in _LITTER
+        part.startswith((".", "~")) or part.endswith(_UNFINISHED) or part in _SYSTEM_FILES
         for part in PurePosixPath(name.lower().replace("\\", "/")).parts
         if part != ".."
     )
 
 
-def open_cells(request: Request) -> Cells:
+def open_cells(request: ReadRequest) -> Cells:
     if request.path.stat().st_size > limits.FILE_BYTES:
         raise request.too_large("its size", f"{limits.FILE_BYTES // limits.MIB // 1024} GiB")
     with request.path.open("rb") as file:

@@ -8,11 +8,12 @@ from functools import lru_cache
 
 from lavoro_lake.model import audit_columns
 from lavoro_lake.sources.files import limits
-from lavoro_lake.sources.files.request import MissingColumnsError, Request, setting
+from lavoro_lake.sources.files.request import MissingColumnsError, ReadRequest, setting
 
 _LINKING_WORDS = {"de", "do", "da", "dos", "das"}
 _VALUE = re.compile(r"(R\$)?[-+(\s]*\d[\d\s.,:/T)-]*")
-_LONGEST_NAME = 200  # BigQuery allows 300, and a reading's prefix must fit too.
+_LONGEST_NAME = 200  # BigQuery allows 300, and a typed column's prefix must fit too.
+_LONGEST_SHOWN = 40
 
 
 @lru_cache(maxsize=4096)
@@ -23,8 +24,8 @@ def snake_case(header: str) -> str:
     return "_".join(words)[:_LONGEST_NAME]
 
 
-def find_header(rows: Sequence[Sequence[str]], request: Request) -> tuple[int, int]:
-    """Give the position of the likeliest header among a file's first rows, and its score."""
+def find_header(rows: Sequence[Sequence[str]], request: ReadRequest) -> tuple[int, int]:
+    """Return the position of the likeliest header among a file's first rows, and its score."""
     if not request.columns:
         return _find_undeclared_header(rows)
     wanted = {_loose(_heading_of(column, request)) for column in request.columns}
@@ -39,7 +40,7 @@ def find_header(rows: Sequence[Sequence[str]], request: Request) -> tuple[int, i
     return (position, score) if score else (_find_undeclared_header(rows)[0], 0)
 
 
-def name_columns(headers: Sequence[str], request: Request) -> list[str]:
+def name_columns(headers: Sequence[str], request: ReadRequest) -> list[str]:
     """Name each of the file's columns: as declared, or else safely for the warehouse."""
     if len(headers) > limits.COLUMNS:
         raise request.too_large(f"its {len(headers)} columns", f"{limits.COLUMNS} columns")
@@ -64,12 +65,12 @@ def _find_undeclared_header(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
         index = wide[0] if wide else 0
     if not wide or len(filled[index]) == 1:
         return index, 0
-    # Rows of one width tell the right separator from one that only occurs in the values.
+    # Rows of equal width show that this is the separator, and not a character inside values.
     alike = sum(len(row) == len(rows[index]) for row in rows[index:])
     return index, alike * len(filled[index])
 
 
-def _heading_of(column: str, request: Request) -> str:
+def _heading_of(column: str, request: ReadRequest) -> str:
     return str(request.format.headers.get(column, column))
 
 
@@ -78,12 +79,15 @@ def _strict(header: str) -> str:
 
 
 def _loose(header: str) -> str:
-    """`Data do Pedido` is `data_pedido`. Only a plain (R$) is dropped: (R$ mil) is another unit."""
+    """Normalise a heading loosely, so that `Data do Pedido` matches `data_pedido`.
+
+    Only a plain (R$) is dropped: (R$ mil) is another unit.
+    """
     words = snake_case(header.replace("(R$)", "")).split("_")
     return "".join(word for word in words if word not in _LINKING_WORDS) or header.strip()
 
 
-def _match_declared(headers: Sequence[str], request: Request) -> dict[int, str]:
+def _match_declared(headers: Sequence[str], request: ReadRequest) -> dict[int, str]:
     own_names = _safe_names(headers, {}, taken=set())
     if set(own_names.values()) <= set(request.columns) and not request.format.headers:
         return own_names
@@ -92,7 +96,7 @@ def _match_declared(headers: Sequence[str], request: Request) -> dict[int, str]:
     for spell in [str.strip, *spellings]:
         spelled = [spell(header) for header in headers]
         for column in request.columns:
-            # Only a heading that the user wrote out tells `Valor` from `VALOR`.
+            # `Valor` and `VALOR` are told apart only for a heading that the settings give.
             if column in matched.values() or (
                 spell is str.strip and column not in request.format.headers
             ):
@@ -131,8 +135,18 @@ def _safe_names(headers: Sequence[str], skip: dict[int, str], taken: set[str]) -
     return names
 
 
+def _shortened(header: str) -> str:
+    """Cut a long heading, but not inside an e-mail address or a CPF: half of one is not masked."""
+    if len(header) <= _LONGEST_SHOWN:
+        return header
+    start = header[:_LONGEST_SHOWN]
+    if "@" in header:
+        start = re.sub(r"\S+$", "", start)
+    return start.rstrip("0123456789. /-")
+
+
 def _missing(
-    columns: Sequence[str], headers: Sequence[str], found_header: bool, request: Request
+    columns: Sequence[str], headers: Sequence[str], found_header: bool, request: ReadRequest
 ) -> MissingColumnsError:
     wanted = ", ".join(
         f"{column} (headed {request.format.headers[column]!r})"
@@ -142,13 +156,13 @@ def _missing(
     )
     # Where no heading was recognised the row may be data, and so may hold private values.
     if found_header or not request.private:
-        seen = ", ".join(repr(header[:40]) for header in headers[:30] if header)
+        seen = ", ".join(repr(_shortened(header)) for header in headers[:30] if header)
         context = f"Its header has {seen or 'no names'}"
     else:
         context = f"None of its first {limits.TITLE_ROWS} rows is a header with a declared column"
     remedy = setting(f'headers: {{{columns[0]}: "its heading in the file"}}')
     return MissingColumnsError(
         f"{request.name}: required {'columns are' if columns[1:] else 'column is'} missing: "
-        f"{wanted}. {context}. Correct the header, or say what it is called there. {remedy}.",
+        f"{wanted}. {context}. Correct the header, or say what all its files call it. {remedy}.",
         columns,
     )

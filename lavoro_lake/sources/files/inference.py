@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.sources.files.cells import Cells, Chunk
+from lavoro_lake.sources.files.column_formats import FormatDetector
 from lavoro_lake.sources.files.headers import name_columns
-from lavoro_lake.sources.files.request import Request
-from lavoro_lake.sources.files.spellings import Survey
-from lavoro_lake.sources.readings import only, trimmed, unreadable
+from lavoro_lake.sources.files.request import ReadRequest
+from lavoro_lake.sources.typed_values import only, trimmed, unreadable
 
 # Digits alone do not tell a date, a code and a count apart; the heading has to.
 _DATE_NAME = re.compile(
@@ -30,10 +30,10 @@ _TRAITS = {
     "clock": r"\d[:h]\d\d",
     "word": r"(?i)^(true|false|sim|n[aã]o|verdadeiro|falso)$",
 }
-_DIRTY_SHARE = 0.2  # A few bad cells are what the lake is there to reject.
+_BAD_SHARE = 0.2  # A few bad cells do not change the type: the lake rejects them.
 
 
-def infer_types(file: Cells, request: Request) -> dict[str, str]:
+def infer_types(file: Cells, request: ReadRequest) -> dict[str, str]:
     names = name_columns(file.headers, request)
     traits: list[Counter[str]] = [Counter() for _ in names]
     samples: dict[int, Chunk] = {}
@@ -76,39 +76,39 @@ def _of_arrow(sent: pa.DataType) -> str:
     return "STRING"
 
 
-def _of_text(name: str, traits: Counter[str], sample: Chunk, request: Request) -> str:
+def _of_text(name: str, traits: Counter[str], sample: Chunk, request: ReadRequest) -> str:
     def mostly(trait: str) -> bool:
-        return traits[trait] >= (1 - _DIRTY_SHARE) * traits["filled"]
+        return traits[trait] >= (1 - _BAD_SHARE) * traits["filled"]
 
     is_named_as_date = _DATE_NAME.search(name) or request.format.date_format_of(name)
     if is_named_as_date or not mostly("number"):
         type = "TIMESTAMP" if traits["clock"] else "DATE"
-        if _reads(sample, name, type, request):
+        if _parses_as(sample, name, type, request):
             return type
-    if mostly("clock") and _reads(sample, name, "TIME", request):
+    if mostly("clock") and _parses_as(sample, name, "TIME", request):
         return "TIME"
     if mostly("word"):
         return "BOOL"
     if not mostly("number") or traits["padded"]:
         return "STRING"
     if _AMOUNT_NAME.search(name):
-        return "NUMERIC" if _reads(sample, name, "NUMERIC", request) else "STRING"
+        return "NUMERIC" if _parses_as(sample, name, "NUMERIC", request) else "STRING"
     if _CODE_NAME.search(name):
         return "STRING"
     if traits["whole"] == traits["number"]:
         return "INT64"
-    if _reads(sample, name, "NUMERIC", request):
+    if _parses_as(sample, name, "NUMERIC", request):
         return "NUMERIC"
-    return "DATE" if _reads(sample, name, "DATE", request) else "STRING"
+    return "DATE" if _parses_as(sample, name, "DATE", request) else "STRING"
 
 
-def _reads(sample: Chunk, name: str, type: str, request: Request) -> bool:
-    survey = Survey({name: 0}, replace(request, columns={name: type}))
-    survey.add(sample)
+def _parses_as(sample: Chunk, name: str, type: str, request: ReadRequest) -> bool:
+    detector = FormatDetector({name: 0}, replace(request, columns={name: type}))
+    detector.add(sample)
     try:
-        readings = survey.readers()[name].read(sample)
+        parsed = detector.readers()[name].read(sample)
     except SourceError:
-        # Ambiguous, but of this type: declaring it as text would only hide the question.
+        # The format is ambiguous, but the type is right. Declaring text would only hide that.
         return True
-    failed = unreadable(sample.columns[0], readings).true_count
-    return bool(failed <= _DIRTY_SHARE * sample.records and readings.null_count < sample.records)
+    failed = unreadable(sample.columns[0], parsed).true_count
+    return bool(failed <= _BAD_SHARE * sample.records and parsed.null_count < sample.records)

@@ -1,4 +1,4 @@
-"""Reads JSON and JSON Lines. Numbers keep the digits that were written, never a float's."""
+"""Reads JSON and JSON Lines. Numbers keep the digits as written, and never become floats."""
 
 import json
 import re
@@ -11,11 +11,11 @@ import pyarrow as pa
 
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.sources.files import cells, limits, text
-from lavoro_lake.sources.files.cells import Cells, Chunk, Fault
+from lavoro_lake.sources.files.cells import CellError, Cells, Chunk
 from lavoro_lake.sources.files.headers import find_header, snake_case
-from lavoro_lake.sources.files.request import Request, setting
+from lavoro_lake.sources.files.request import ReadRequest, setting
 
-_Row = tuple[int, dict[str, str | None], Fault | None]
+_Row = tuple[int, dict[str, str | None], CellError | None]
 _SPACE = re.compile(r"\s*")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
@@ -45,8 +45,8 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def open_json(request: Request) -> Cells:
-    """Read one document, or one record a line: either is saved under either suffix."""
+def open_json(request: ReadRequest) -> Cells:
+    """Read one JSON document, or one record per line, whatever the file's suffix."""
     encoding = text.encoding_of(request)
     try:
         if _has_a_record_a_line(request, encoding):
@@ -60,7 +60,7 @@ def open_json(request: Request) -> Cells:
         raise text.undecodable(request, encoding) from error
 
 
-def _has_a_record_a_line(request: Request, encoding: str) -> bool:
+def _has_a_record_a_line(request: ReadRequest, encoding: str) -> bool:
     with request.path.open(encoding=encoding) as file:
         head = file.read(limits.LINE_BYTES).lstrip("\ufeff \t\n")
     lines = [line.rstrip() for line in head.split("\n", 20)[:20] if line.strip()]
@@ -69,7 +69,7 @@ def _has_a_record_a_line(request: Request, encoding: str) -> bool:
     return any(line.startswith("{") and line.endswith("}") for line in lines)
 
 
-def _line_rows(request: Request, encoding: str) -> Iterator[_Row]:
+def _line_rows(request: ReadRequest, encoding: str) -> Iterator[_Row]:
     number = 0
     for block in text.blocks(request, encoding):
         for line in block.decode().split("\n")[:-1]:
@@ -79,12 +79,12 @@ def _line_rows(request: Request, encoding: str) -> Iterator[_Row]:
             try:
                 record = _DECODER.decode(line.lstrip("\ufeff"))
             except json.JSONDecodeError:
-                yield number, {}, Fault(cells.BROKEN_LINE, line)
+                yield number, {}, CellError(cells.BROKEN_LINE, line)
             else:
                 yield _row(number, record, request)
 
 
-def _document(request: Request, encoding: str) -> Any:
+def _document(request: ReadRequest, encoding: str) -> Any:
     request.check_fits_in_memory()
     whole = request.path.read_text(encoding).lstrip("\ufeff").rstrip("\x1a")
     values, position = [], 0
@@ -103,8 +103,8 @@ def _document(request: Request, encoding: str) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-def _records(document: Any, request: Request) -> list[Any]:
-    """Find the list of rows, which an API wraps in an object and pandas may turn on its side."""
+def _records(document: Any, request: ReadRequest) -> list[Any]:
+    """Find the list of rows. An API may wrap it in an object, and pandas may write it by column."""
     if path := request.format.records:
         for key in path.split("."):
             if not isinstance(document, dict) or key not in document:
@@ -113,11 +113,11 @@ def _records(document: Any, request: Request) -> list[Any]:
             document = document[key]
     if isinstance(document, list):
         is_grid = document and all(isinstance(row, list) for row in document)
-        return _under(document[0], document[1:]) if is_grid else document
+        return _with_header(document[0], document[1:]) if is_grid else document
     if not isinstance(document, dict):
         raise request.refusal("it holds a single value", "Send a list of objects, one for each row")
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        return _under(document["columns"], document["data"])
+        return _with_header(document["columns"], document["data"])
     lists = dict(_lists_of_objects(document, depth=3))
     scores = {key: _score(rows, request) for key, rows in lists.items()}
     best = max(scores.values(), default=0)
@@ -146,14 +146,14 @@ def _lists_of_objects(members: dict[str, Any], depth: int) -> Iterator[tuple[str
             yield from ((f"{key}.{k}", rows) for k, rows in _lists_of_objects(value, depth - 1))
 
 
-def _score(records: list[Any], request: Request) -> int:
+def _score(records: list[Any], request: ReadRequest) -> int:
     if not request.columns:
         return 0
     keys = {key for record in records[:100] if isinstance(record, dict) for key in record}
     return find_header([list(keys)], request)[1]
 
 
-def _under(header: list[Any], rows: list[Any]) -> list[Any]:
+def _with_header(header: list[Any], rows: list[Any]) -> list[Any]:
     return [
         _object(list(zip(map(str, header), row, strict=True)))
         if isinstance(row, list) and len(row) == len(header)
@@ -162,30 +162,30 @@ def _under(header: list[Any], rows: list[Any]) -> list[Any]:
     ]
 
 
-def _transposed(document: dict[str, Any], request: Request) -> list[Any]:
-    """Give the rows of an object that holds one list, or one index, for each column."""
+def _transposed(document: dict[str, Any], request: ReadRequest) -> list[Any]:
+    """Return the rows of an object that holds one list, or one index, for each column."""
     columns = list(document.values())
     if all(isinstance(column, list) for column in columns):
         if len({len(column) for column in columns}) > 1:
             raise request.damaged("its columns are lists of different lengths")
-        return _under(list(document), [list(row) for row in zip(*columns, strict=True)])
+        return _with_header(list(document), [list(row) for row in zip(*columns, strict=True)])
     if all(isinstance(c, dict) and c.keys() == columns[0].keys() for c in columns):
-        return _under(list(document), [[c[index] for c in columns] for index in columns[0]])
+        return _with_header(list(document), [[c[index] for c in columns] for index in columns[0]])
     return []
 
 
-def _row(number: int, record: Any, request: Request) -> _Row:
+def _row(number: int, record: Any, request: ReadRequest) -> _Row:
     if not isinstance(record, dict):
-        return number, {}, Fault(cells.BROKEN_LINE, _written(record, 0, request))
+        return number, {}, CellError(cells.BROKEN_LINE, _as_json(record, 0, request))
     pairs = list(_flat(record, "", 1, request))
     fields = _object(pairs)
     if isinstance(record, _Repeating) or isinstance(fields, _Repeating):
-        return number, fields, Fault(cells.REPEATED_FIELD, _written(record, 0, request))
+        return number, fields, CellError(cells.REPEATED_FIELD, _as_json(record, 0, request))
     return number, fields, None
 
 
 def _flat(
-    members: dict[str, Any], prefix: str, depth: int, request: Request
+    members: dict[str, Any], prefix: str, depth: int, request: ReadRequest
 ) -> Iterator[tuple[str, str | None]]:
     if depth > limits.NESTING:
         raise _too_deep(request)
@@ -197,26 +197,26 @@ def _flat(
             column = snake_case(name)
             is_declared = column in request.columns
             if is_declared:
-                yield name, _written(value, depth, request)
+                yield name, _as_json(value, depth, request)
             if not is_declared or any(c.startswith(f"{column}_") for c in request.columns):
                 yield from _flat(value, f"{name}.", depth + 1, request)
         else:
-            yield name, _written(value, depth, request)
+            yield name, _as_json(value, depth, request)
 
 
-def _written(value: Any, depth: int, request: Request) -> str:
+def _as_json(value: Any, depth: int, request: ReadRequest) -> str:
     if depth > limits.NESTING:
         raise _too_deep(request)
     if isinstance(value, list):
-        return f"[{', '.join(_written(item, depth + 1, request) for item in value)}]"
+        return f"[{', '.join(_as_json(item, depth + 1, request) for item in value)}]"
     if isinstance(value, dict):
-        pairs = ((_written(key, depth, request), item) for key, item in value.items())
-        return f"{{{', '.join(f'{k}: {_written(v, depth + 1, request)}' for k, v in pairs)}}}"
+        pairs = ((_as_json(key, depth, request), item) for key, item in value.items())
+        return f"{{{', '.join(f'{k}: {_as_json(v, depth + 1, request)}' for k, v in pairs)}}}"
     written = value if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
     return _HALF_CHARACTER.sub("\ufffd", written)
 
 
-def _cells(rows: Callable[[], Iterable[_Row]], request: Request) -> Cells:
+def _cells(rows: Callable[[], Iterable[_Row]], request: ReadRequest) -> Cells:
     keys: dict[str, str | None] = {}
     count = 0
     for _, fields, _ in rows():
@@ -224,7 +224,7 @@ def _cells(rows: Callable[[], Iterable[_Row]], request: Request) -> Cells:
         keys.update(fields)
         if len(keys) > limits.COLUMNS:
             raise request.too_large("its number of keys", f"{limits.COLUMNS} columns")
-    # With no record there is no key to miss: the file is empty, as one with only a header is.
+    # A file with no records lacks no key. It is empty, like a CSV with only a header.
     headers = list(keys) if count else [request.format.headers.get(c, c) for c in request.columns]
 
     def chunks() -> Iterator[Chunk]:
@@ -253,5 +253,5 @@ def _text_array(values: list[str | None]) -> pa.Array:
         return _text_array([value and _HALF_CHARACTER.sub("\ufffd", value) for value in values])
 
 
-def _too_deep(request: Request) -> SourceError:
+def _too_deep(request: ReadRequest) -> SourceError:
     return request.too_large("its nesting", f"{limits.NESTING} levels")

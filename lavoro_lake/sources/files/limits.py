@@ -1,4 +1,4 @@
-"""Limits well above real use, past which a file is refused before it costs time or memory."""
+"""Size limits, well above real use. A file over a limit is refused before it is read whole."""
 
 MIB = 2**20
 

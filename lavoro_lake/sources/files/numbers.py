@@ -1,4 +1,4 @@
-"""Works out a column's decimal mark, and rewrites its numbers in machine spelling.
+"""Detects a column's decimal mark, and rewrites its numbers in standard form, as in -1234.5.
 
 Values are judged by their shape, with every digit turned into 9: a column has thousands of
 amounts but a handful of shapes.
@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lavoro_lake.sources.files.request import Request, setting
-from lavoro_lake.sources.readings import only
+from lavoro_lake.sources.files.request import ReadRequest, setting
+from lavoro_lake.sources.typed_values import only
 
 MARKS = (",", ".")
 _SHAPE_OF_BYTE = bytes.maketrans(b"012345678", b"9" * 9)
@@ -32,7 +32,7 @@ _BODY = {
 
 
 @dataclass(frozen=True)
-class _Shape:
+class _NumberShape:
     marks: frozenset[str] = frozenset()  # The decimal marks under which it is a number.
     is_ambiguous: bool = False  # It is a different number under each.
     is_negative: bool = False
@@ -40,8 +40,8 @@ class _Shape:
 
 
 @dataclass
-class NumberSurvey:
-    """The evidence that one column gives of its decimal mark."""
+class DecimalMarkDetector:
+    """Counts how many values of one column show each decimal mark."""
 
     votes: Counter[str] = field(default_factory=Counter)
     ambiguous: tuple[int, str] | None = None  # The first such line and value.
@@ -66,7 +66,7 @@ class NumberSurvey:
                 self.votes[mark] += group.true_count
                 self.examples.setdefault(mark, _first(group, text, lines))
 
-    def decimal_mark(self, column: str, elsewhere: set[str], request: Request) -> str:
+    def decimal_mark(self, column: str, elsewhere: set[str], request: ReadRequest) -> str:
         """Choose the column's mark; `elsewhere` holds those of the file's other columns."""
         least, most = sorted(MARKS, key=lambda mark: self.votes[mark])
         if self.is_settled:
@@ -94,8 +94,8 @@ class NumberSurvey:
         return most > least * (4 if self.ambiguous else 1)
 
 
-def machine_numbers(text: pa.Array, mark: str) -> pa.Array:
-    """Respell trimmed numbers written with the decimal `mark`; any other text becomes NULL."""
+def normalize_numbers(text: pa.Array, mark: str) -> pa.Array:
+    """Rewrite trimmed numbers that use the decimal `mark`. Any other text becomes NULL."""
     if not pc.ascii_is_decimal(text).false_count:
         return text
     shapes, which = _shapes(text)
@@ -112,8 +112,8 @@ def machine_numbers(text: pa.Array, mark: str) -> pa.Array:
     return _translated(text, bytes.maketrans(b",", b".")) if mark == "," else text
 
 
-def shortened(text: pa.Array) -> pa.Array:
-    """Mark what a spreadsheet saved as it showed it, 1,23457E+13, with the last digits gone."""
+def has_lost_digits(text: pa.Array) -> pa.Array:
+    """Flag values such as 1,23457E+13, which a spreadsheet saved without their last digits."""
     data = text.buffers()[2]
     if data is None or not (np.frombuffer(data, np.uint8) == ord("+")).any():
         return pa.repeat(False, len(text))
@@ -122,18 +122,18 @@ def shortened(text: pa.Array) -> pa.Array:
 
 
 @lru_cache(maxsize=4096)
-def _judge(shape: str) -> _Shape:
+def _parse_shape(shape: str) -> _NumberShape:
     match = _SIGNED.fullmatch(shape) if len(shape) < 100 else None
     if match is None:
-        return _Shape()
+        return _NumberShape()
     signs = match["before"] + match["inside"] + match["after"]
     if signs != "()" and (len(signs) > 1 or signs in ("(", ")")):
-        return _Shape()
+        return _NumberShape()
     body = match["body"]
     marks = frozenset(mark for mark in MARKS if _BODY[mark].fullmatch(body))
     if match["exponent"]:
         marks = frozenset(mark for mark in marks if not body.strip("9" + mark))
-    return _Shape(
+    return _NumberShape(
         marks,
         is_ambiguous=len(marks) == 2 and any(mark in body for mark in MARKS),
         is_negative=signs not in ("", "+"),
@@ -141,9 +141,9 @@ def _judge(shape: str) -> _Shape:
     )
 
 
-def _shapes(text: pa.Array) -> tuple[list[_Shape], pa.Array]:
+def _shapes(text: pa.Array) -> tuple[list[_NumberShape], pa.Array]:
     encoded = _translated(text, _SHAPE_OF_BYTE).dictionary_encode()
-    return [_judge(shape) for shape in encoded.dictionary.to_pylist()], encoded.indices
+    return [_parse_shape(shape) for shape in encoded.dictionary.to_pylist()], encoded.indices
 
 
 def _translated(text: pa.Array, table: bytes) -> pa.Array:

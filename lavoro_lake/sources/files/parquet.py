@@ -7,16 +7,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lavoro_lake.sources.files.cells import Cells, Chunk, rows_in_a_chunk
-from lavoro_lake.sources.files.request import Request
-from lavoro_lake.sources.readings import as_text
+from lavoro_lake.sources.files.request import ReadRequest
+from lavoro_lake.sources.typed_values import as_text
 
 
-def open_parquet(request: Request) -> Cells:
+def open_parquet(request: ReadRequest) -> Cells:
     try:
         metadata = pq.read_metadata(request.path)
         schema = metadata.schema.to_arrow_schema()
     except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise request.damaged("it is not a whole Parquet file") from error
+        raise request.damaged("it is not a complete Parquet file") from error
     types = [_kept_type(field.type) for field in schema]
 
     def chunks() -> Iterator[Chunk]:

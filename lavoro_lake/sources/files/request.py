@@ -1,4 +1,4 @@
-"""What is asked of one file, and the wording of its refusals."""
+"""A request to read one file, and the errors that refuse the file."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class MissingColumnsError(SourceError):
 
 
 @dataclass(frozen=True)
-class Request:
+class ReadRequest:
     path: Path
     name: str
     columns: Mapping[str, str]  # Empty when the file is inspected with nothing declared.
@@ -43,12 +43,12 @@ class Request:
             raise self.too_large("its size", limit)
 
     def cell(self, column: str, line: int, value: str) -> str:
-        """Point at a cell in a message, without giving away a private value."""
+        """Describe a cell for a message, without showing a private value."""
         return f"{'•••' if column in self.private else repr(value[:60])} on {self.row_word} {line}"
 
 
 def setting(*choices: str) -> str:
-    """Word the remedy that names a FileFormat setting."""
+    """Write the advice to set a FileFormat setting."""
     return (
         f"Set {' or '.join(f'`{choice}`' for choice in choices)} for this table, "
         "under the company's `files:` in lake.yaml or in the declaration's FileFormat"

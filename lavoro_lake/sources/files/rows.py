@@ -1,4 +1,4 @@
-"""Turns a file's cells into batches: each cell as sent, its typed reading, and what is wrong."""
+"""Turns a file's cells into batches, with each cell as sent, its typed value and any anomaly."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -8,24 +8,25 @@ import pyarrow.compute as pc
 
 from lavoro_lake.model import audit_columns
 from lavoro_lake.sources.files import limits
-from lavoro_lake.sources.files.cells import Cells, Chunk, Fault
+from lavoro_lake.sources.files.cells import CellError, Cells, Chunk
+from lavoro_lake.sources.files.column_formats import FormatDetector
 from lavoro_lake.sources.files.headers import name_columns
-from lavoro_lake.sources.files.numbers import shortened
-from lavoro_lake.sources.files.request import Request
-from lavoro_lake.sources.files.spellings import Survey
+from lavoro_lake.sources.files.numbers import has_lost_digits
+from lavoro_lake.sources.files.request import ReadRequest
 from lavoro_lake.sources.files.totals import report_rows
-from lavoro_lake.sources.readings import ARROW_TYPES, as_text, unreadable
+from lavoro_lake.sources.typed_values import ARROW_TYPES, as_text, unreadable
 
 # A file up to this size is parsed once; a larger one again for its batches, to bound memory.
 KEPT_BYTES = 64 * limits.MIB
 
 
 class FileRows:
-    """A file that has been gone through whole, and whose batches can now be streamed."""
+    """A file that has been scanned to its end, and whose batches can now be streamed."""
 
-    def __init__(self, file: Cells, request: Request) -> None:
+    def __init__(self, file: Cells, request: ReadRequest) -> None:
         self._file = file
         self._names = name_columns(file.headers, request)
+        self.headings = dict(zip(self._names, file.headers, strict=True))  # By column name.
         self._types = [request.columns.get(name) for name in self._names]
         sent = file.types or [pa.string()] * len(self._names)
         to_read = {
@@ -33,13 +34,13 @@ class FileRows:
             for position, name in enumerate(self._names)
             if name in request.columns and sent[position] != ARROW_TYPES[request.columns[name]]
         }
-        survey = Survey(to_read, replace(request, row_word=file.row_word))
+        detector = FormatDetector(to_read, replace(request, row_word=file.row_word))
         self.count = 0
         self._kept: list[Chunk] | None = []
         size, filled = 0, {i for i, header in enumerate(file.headers) if header or self._types[i]}
         for chunk in file.chunks():
             self.count += chunk.records
-            survey.add(chunk)
+            detector.add(chunk)
             filled |= {i for i, cells in enumerate(chunk.columns) if cells.null_count < len(cells)}
             size += sum(column.get_total_buffer_size() for column in chunk.columns)
             if size > KEPT_BYTES:
@@ -48,12 +49,12 @@ class FileRows:
                 self._kept.append(chunk)
         if file.stated_rows is not None:
             self.count = file.stated_rows
-        self._readers = survey.readers()
-        # A margin, with neither heading nor values, is not a column.
+        self._readers = detector.readers()
+        # A column with no heading and no values is only a margin, and is left out.
         self._positions = sorted(filled)
         self.schema: pa.Schema = pa.schema(
             [(self._names[position], sent[position]) for position in self._positions]
-            + [(audit_columns.reading_of(c), ARROW_TYPES[request.columns[c]]) for c in to_read]
+            + [(audit_columns.typed_column_of(c), ARROW_TYPES[request.columns[c]]) for c in to_read]
             + [
                 (audit_columns.ROW, pa.int64()),
                 (audit_columns.ANOMALY, pa.string()),
@@ -69,14 +70,14 @@ class FileRows:
     def _batch(self, chunk: Chunk) -> pa.RecordBatch:
         faults = {**chunk.faults, **report_rows(chunk, self._file, self._types)}
         reasons, offending = _row_faults(chunk, faults)
-        readings = []
+        typed = []
         for column, values, type in zip(self._names, chunk.columns, self._types, strict=True):
             if column in self._readers:
-                readings.append(self._readers[column].read(chunk))
-                failed = unreadable(values, readings[-1])
+                typed.append(self._readers[column].read(chunk))
+                failed = unreadable(values, typed[-1])
             elif type == "STRING":
                 # Codes that lost their last digits would collide, and pass for duplicates.
-                failed = shortened(values)
+                failed = has_lost_digits(values)
             else:
                 continue
             if failed.true_count and (first := pc.and_(failed, reasons.is_null())).true_count:
@@ -84,10 +85,10 @@ class FileRows:
                 reasons = pc.replace_with_mask(reasons, first, reason)
                 offending = pc.replace_with_mask(offending, first, as_text(values.filter(first)))
         sent = [chunk.columns[position] for position in self._positions]
-        return pa.record_batch([*sent, *readings, chunk.lines, reasons, offending], self.schema)
+        return pa.record_batch([*sent, *typed, chunk.lines, reasons, offending], self.schema)
 
 
-def _row_faults(chunk: Chunk, faults: Mapping[int, Fault]) -> tuple[pa.Array, pa.Array]:
+def _row_faults(chunk: Chunk, faults: Mapping[int, CellError]) -> tuple[pa.Array, pa.Array]:
     if not faults:
         nothing = pa.nulls(len(chunk.lines), pa.string())
         return nothing, nothing

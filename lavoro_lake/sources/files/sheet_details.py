@@ -1,7 +1,7 @@
-"""Finds what calamine leaves out of a sheet, where that would change a value in silence.
+"""Reads what the calamine library leaves out of a sheet, where that would change a value.
 
-It gives `#REF!` and a formula that was never calculated as empty cells, and a code shown as
-00123 as the number 123. It also allocates a sheet's whole area, so that is measured first.
+calamine returns `#REF!` and a formula that was never calculated as empty cells, and a code shown as
+00123 as the number 123. It also allocates a sheet's whole area, so the area is measured first.
 """
 
 import re
@@ -16,7 +16,7 @@ from zipfile import BadZipFile, ZipFile
 import xlrd  # type: ignore[import-untyped, unused-ignore]
 
 from lavoro_lake.sources.files import limits
-from lavoro_lake.sources.files.request import Request
+from lavoro_lake.sources.files.request import ReadRequest
 
 _Place = tuple[int, int]
 _CELL = rb'<(?:\w+:)?c\s(?=[^>]*?\br="([A-Z]{1,3})(\d{1,7})")'
@@ -31,7 +31,7 @@ _ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
 
 
 @dataclass
-class Details:
+class SheetDetails:
     height: int = 0
     width: int = 0
     unreadable: dict[_Place, str] = field(default_factory=dict)
@@ -50,27 +50,27 @@ class Details:
             grid[row][column] = text
 
 
-def read_details(request: Request) -> dict[str, Details]:
-    """Give the details of each sheet, by name."""
+def read_details(request: ReadRequest) -> dict[str, SheetDetails]:
+    """Return the details of each sheet, by name."""
     with request.path.open("rb") as file:
         is_zipped = file.read(2) == b"PK"
     return _xlsx_details(request) if is_zipped else _xls_details(request)
 
 
-def _xls_details(request: Request) -> dict[str, Details]:
+def _xls_details(request: ReadRequest) -> dict[str, SheetDetails]:
     try:
         book = xlrd.open_workbook(request.path, logfile=StringIO(), formatting_info=True)
     except Exception as error:  # xlrd fails on damage with whatever it happens to hit.
         if "encrypted" in str(error) or _ENCRYPTED_XLSX in request.path.read_bytes():
             raise request.refusal("it is protected by a password", "Save it without one") from error
-        raise request.damaged("it is not a whole Excel workbook") from error
+        raise request.damaged("it is not a complete Excel workbook") from error
     formats = {
         key: _digits_shown(format.format_str or "") for key, format in book.format_map.items()
     }
     codes = {style: formats.get(xf.format_key) for style, xf in enumerate(book.xf_list)}
     found = {}
     for sheet in book.sheets():
-        details = found[sheet.name] = Details(sheet.nrows, sheet.ncols)
+        details = found[sheet.name] = SheetDetails(sheet.nrows, sheet.ncols)
         for row in range(sheet.nrows):
             for column, cell in enumerate(sheet.row(row)):
                 if cell.ctype == xlrd.XL_CELL_ERROR:
@@ -85,7 +85,7 @@ def _digits_shown(number_format: str) -> int:
     return number_format.count("0") if _CODE_FORMAT.fullmatch(number_format) else 0
 
 
-def _xlsx_details(request: Request) -> dict[str, Details]:
+def _xlsx_details(request: ReadRequest) -> dict[str, SheetDetails]:
     try:
         with ZipFile(request.path) as archive:
             if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
@@ -94,7 +94,7 @@ def _xlsx_details(request: Request) -> dict[str, Details]:
             codes = _code_styles(archive)
             return {name: _scan(archive, part, codes) for name, part in _sheets(archive)}
     except (BadZipFile, ElementTree.ParseError, zlib.error, EOFError, RuntimeError) as error:
-        raise request.damaged("it is not a whole Excel workbook") from error
+        raise request.damaged("it is not a complete Excel workbook") from error
 
 
 def _elements(archive: ZipFile, part: str, path: str) -> list[ElementTree.Element]:
@@ -115,7 +115,7 @@ def _sheets(archive: ZipFile) -> Iterator[tuple[str, str]]:
 
 
 def _code_styles(archive: ZipFile) -> dict[int, int]:
-    """Give the number of digits shown by each style that pads with zeros."""
+    """Return the number of digits shown by each style that pads with zeros."""
     digits = {
         format.get("numFmtId"): shown
         for format in _elements(archive, "xl/styles.xml", "{*}numFmts/{*}numFmt")
@@ -125,8 +125,8 @@ def _code_styles(archive: ZipFile) -> dict[int, int]:
     return {style: digits[format] for style, format in enumerate(styles) if format in digits}
 
 
-def _scan(archive: ZipFile, part: str, codes: dict[int, int]) -> Details:
-    details = Details()
+def _scan(archive: ZipFile, part: str, codes: dict[int, int]) -> SheetDetails:
+    details = SheetDetails()
     padded = re.compile(_CELL + rb'[^>]*?\bs="(%b)"' % b"|".join(b"%d" % code for code in codes))
     with archive.open(part) as sheet:
         rest = b""

@@ -11,7 +11,7 @@ from charset_normalizer import from_bytes
 
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.sources.files import limits
-from lavoro_lake.sources.files.request import Request, setting
+from lavoro_lake.sources.files.request import ReadRequest, setting
 
 BLOCK_BYTES = 4 * limits.MIB
 _SAMPLE_BYTES = 16_384
@@ -19,14 +19,14 @@ _SAMPLE_BYTES = 16_384
 _LINE_END = re.compile(rb"\r\r?\n|\r")
 
 
-def encoding_of(request: Request) -> str:
+def encoding_of(request: ReadRequest) -> str:
     if request.format.encoding:
         return request.format.encoding
-    # Left to choose among every code page, the library takes short Portuguese for Baltic, and left
-    # to weigh how messy the text looks, it takes UTF-8 with a euro sign for Windows-1252. With
-    # one character to weigh, the first of these encodings that fits the whole sample wins.
+    # Given every code page, the library takes short Portuguese text for Baltic. Allowed to score
+    # how messy the text looks, it takes UTF-8 with a euro sign for Windows-1252. With only one
+    # character to score, the first of these encodings that fits the whole sample wins.
     match = from_bytes(
-        _telling_sample(request),
+        _non_ascii_sample(request),
         cp_isolation=["utf_8", "cp1252", "utf_16", "utf_32"],
         steps=1,
         chunk_size=1,
@@ -38,7 +38,7 @@ def encoding_of(request: Request) -> str:
     return match.encoding
 
 
-def blocks(request: Request, encoding: str) -> Iterator[bytes]:
+def blocks(request: ReadRequest, encoding: str) -> Iterator[bytes]:
     rest = b""
     try:
         for number, piece in enumerate(_utf8_pieces(request, encoding)):
@@ -67,12 +67,12 @@ def count_lines(block: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
-def undecodable(request: Request, encoding: str) -> SourceError:
+def undecodable(request: ReadRequest, encoding: str) -> SourceError:
     line = _first_line_with("\ufffd", request, encoding)
     return _not_text(request, f"line {line} is not {codecs.lookup(encoding).name} text")
 
 
-def _first_line_with(character: str, request: Request, encoding: str) -> int:
+def _first_line_with(character: str, request: ReadRequest, encoding: str) -> int:
     line = 1
     with request.path.open(encoding=encoding, errors="replace") as file, suppress(UnicodeError):
         while piece := file.read(BLOCK_BYTES):
@@ -83,7 +83,7 @@ def _first_line_with(character: str, request: Request, encoding: str) -> int:
     return line
 
 
-def _utf8_pieces(request: Request, encoding: str) -> Iterator[bytes]:
+def _utf8_pieces(request: ReadRequest, encoding: str) -> Iterator[bytes]:
     with request.path.open("rb") as file:
         pieces = iter(lambda: file.read(BLOCK_BYTES), b"")
         if codecs.lookup(encoding).name == "utf-8":
@@ -99,15 +99,15 @@ def _checked(block: bytes) -> bytes:
     return block
 
 
-def _line_too_long(request: Request, encoding: str) -> SourceError:
+def _line_too_long(request: ReadRequest, encoding: str) -> SourceError:
     with request.path.open(encoding=encoding, errors="replace") as file:
         lines = enumerate(iter(lambda: file.readline(limits.LINE_BYTES + 1), ""), 1)
         line = next((n for n, text in lines if len(text.encode()) > limits.LINE_BYTES), 1)
     return request.too_large(f"line {line}", f"{limits.LINE_BYTES // limits.MIB} MiB a line")
 
 
-def _telling_sample(request: Request) -> bytes:
-    """Plain ASCII says nothing of the encoding, and a file's first accent may come late."""
+def _non_ascii_sample(request: ReadRequest) -> bytes:
+    """Find the first block that is not plain ASCII, since ASCII does not show the encoding."""
     with request.path.open("rb") as file:
         while sample := file.read(_SAMPLE_BYTES):
             if b"\0" in sample:
@@ -120,6 +120,6 @@ def _telling_sample(request: Request) -> bytes:
     return b""
 
 
-def _not_text(request: Request, cause: str) -> SourceError:
+def _not_text(request: ReadRequest, cause: str) -> SourceError:
     remedy = setting('encoding: "its encoding"')
     return request.refusal(cause, f"Save it again, whole, as UTF-8, or name its encoding. {remedy}")

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lavoro_lake.sources.files import cells
-from lavoro_lake.sources.files.cells import Cells, Chunk, Fault
+from lavoro_lake.sources.files.cells import CellError, Cells, Chunk
+from lavoro_lake.sources.files.column_formats import DATE_TYPES, NUMBER_TYPES
 from lavoro_lake.sources.files.headers import snake_case
-from lavoro_lake.sources.files.spellings import DATE_TYPES, NUMBER_TYPES
-from lavoro_lake.sources.readings import on_distinct
+from lavoro_lake.sources.typed_values import on_distinct
 
 _WORD = r"(sub[ _-]?|grand[ _]|valor[ _])?(tota(l|is|ls)|soma|somat[oó]rio|sum)"
 _LABEL = re.compile(rf"{_WORD}(_geral|_d[oae]s?_\w+)?")
@@ -19,7 +19,7 @@ _START_BYTES = 2
 _AMOUNT = re.compile(r"[-+(R$\s]*\d[\d\s.,]*[-)%]?")
 
 
-def report_rows(chunk: Chunk, file: Cells, types: Sequence[str | None]) -> dict[int, Fault]:
+def report_rows(chunk: Chunk, file: Cells, types: Sequence[str | None]) -> dict[int, CellError]:
     """Find such rows, by line. `types` gives each column's declared type, if it has one."""
     texts = [column for column in chunk.columns if column.type == pa.string()]
     if not texts:
@@ -41,9 +41,9 @@ def report_rows(chunk: Chunk, file: Cells, types: Sequence[str | None]) -> dict[
     for line, *values in zip(chunk.lines.filter(suspect).to_pylist(), *columns, strict=True):
         row = ["" if value is None else str(value) for value in values]
         if [snake_case(cell) for cell in row] == [snake_case(name) for name in file.headers]:
-            found[line] = Fault(cells.REPEATED_HEADER, file.separator.join(row))
+            found[line] = CellError(cells.REPEATED_HEADER, file.separator.join(row))
         elif _is_total([cell.strip() for cell in row], types):
-            found[line] = Fault(cells.TOTALS_ROW, file.separator.join(row))
+            found[line] = CellError(cells.TOTALS_ROW, file.separator.join(row))
     return found
 
 
@@ -53,7 +53,10 @@ def _could_start(starts: pa.Array, heading: str) -> pa.Array:
 
 
 def _is_total(row: Sequence[str], types: Sequence[str | None]) -> bool:
-    """A label and amounts make a total. TOTAL ALIMENTOS, with a date and a state, is a customer."""
+    """Tell whether the row is a total: a label and amounts only.
+
+    TOTAL ALIMENTOS, with a date and a state, is a customer.
+    """
     start = next((position for position, cell in enumerate(row) if cell), 0)
     label = snake_case(row[start])
     others = [pair for i, pair in enumerate(zip(row, types, strict=True)) if i != start]

@@ -16,10 +16,10 @@ from python_calamine import (
 )
 
 from lavoro_lake.sources.files import cells, limits
-from lavoro_lake.sources.files.cells import Cells, Chunk, Fault
+from lavoro_lake.sources.files.cells import CellError, Cells, Chunk
 from lavoro_lake.sources.files.headers import find_header
-from lavoro_lake.sources.files.request import Request, setting
-from lavoro_lake.sources.files.sheet_details import Details, read_details
+from lavoro_lake.sources.files.request import ReadRequest, setting
+from lavoro_lake.sources.files.sheet_details import SheetDetails, read_details
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _Sheet:
         return any(not _is_blank(row) for row in self.grid[self.header + 1 :])
 
 
-def open_workbook(request: Request) -> Cells:
+def open_workbook(request: ReadRequest) -> Cells:
     request.check_fits_in_memory()
     try:
         details = read_details(request)
@@ -44,7 +44,7 @@ def open_workbook(request: Request) -> Cells:
                 [_load(book, n, details, request) for n in _names(book, request)], request
             )
     except CalamineError as error:
-        raise request.damaged("it is not a whole Excel workbook") from error
+        raise request.damaged("it is not a complete Excel workbook") from error
     headers = [_text(cell).strip() for cell in sheet.grid[sheet.header]]
     while headers and not headers[-1]:
         headers.pop()
@@ -58,7 +58,7 @@ def open_workbook(request: Request) -> Cells:
     return Cells(headers, chunks, row_word="row", stated_rows=len(numbers))
 
 
-def _names(book: CalamineWorkbook, request: Request) -> list[str]:
+def _names(book: CalamineWorkbook, request: ReadRequest) -> list[str]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if request.format.sheet is None:
         return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -72,8 +72,10 @@ def _names(book: CalamineWorkbook, request: Request) -> list[str]:
     )
 
 
-def _load(book: CalamineWorkbook, name: str, known: dict[str, Details], request: Request) -> _Sheet:
-    details = known.get(name, Details())
+def _load(
+    book: CalamineWorkbook, name: str, known: dict[str, SheetDetails], request: ReadRequest
+) -> _Sheet:
+    details = known.get(name, SheetDetails())
     if details.height * details.width > limits.SHEET_CELLS:
         raise request.too_large(f"the area of sheet {name!r}", f"{limits.SHEET_CELLS:,} cells")
     sheet = book.get_sheet_by_name(name)
@@ -91,7 +93,7 @@ def _load(book: CalamineWorkbook, name: str, known: dict[str, Details], request:
     return _Sheet(name, grid, header, score)
 
 
-def _choose(sheets: Sequence[_Sheet], request: Request) -> _Sheet:
+def _choose(sheets: Sequence[_Sheet], request: ReadRequest) -> _Sheet:
     sheets = [sheet for sheet in sheets if not all(map(_is_blank, sheet.grid))]
     if not sheets:
         raise request.damaged("it is empty, without even a header")
@@ -103,7 +105,7 @@ def _choose(sheets: Sequence[_Sheet], request: Request) -> _Sheet:
     enough = required - 1 if required > 3 else max(1, required)
     fitting = [sheet for sheet in sheets if sheet.score >= enough and sheet.has_rows]
     if len(fitting) > 1:
-        # Taking the first would leave the other months or branches out in silence.
+        # Reading only the first sheet would silently leave out other months or branches.
         raise request.refusal(
             f"sheets {' and '.join(repr(sheet.name) for sheet in fitting)} all hold the table",
             "Send one file for each, or name the one to read. "
@@ -120,7 +122,7 @@ def _chunk(grid: list[list[Any]], numbers: list[int], width: int) -> Chunk:
         pa.array(np.array(numbers, np.int64) + 1),
         len(rows),
         {
-            number + 1: Fault(cells.TOO_MANY_FIELDS, ";".join(map(_text, row)).rstrip(";"))
+            number + 1: CellError(cells.TOO_MANY_FIELDS, ";".join(map(_text, row)).rstrip(";"))
             for number, row in zip(numbers, rows, strict=True)
             if not _is_blank(row[width:])
         },

@@ -79,4 +79,5 @@ VISAO_FATURAMENTO = View(
     day="data_emissao",
     amount="valor_total",
     driving=["fato_faturamento"],
+    show_status=True,
 )

@@ -1,4 +1,4 @@
-"""Google's client, and how patiently it is called."""
+"""Google's client, with its time-outs and retries."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from google.cloud import bigquery
 
 from lavoro_lake.model.environment import BigQuerySettings
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.warehouse.bigquery.faults import explained, is_passing
+from lavoro_lake.warehouse.bigquery.faults import explained, is_transient
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 
@@ -47,9 +47,9 @@ class Connection:
     @cached_property
     def retry(self) -> Retry:
         """Back off exponentially, with jitter, from a request that may succeed later."""
-        return Retry(is_passing, self.first_pause, 32.0, timeout=self.settings.retry_timeout)
+        return Retry(is_transient, self.first_pause, 32.0, timeout=self.settings.retry_timeout)
 
     @property
-    def patience(self) -> dict[str, Any]:
-        """Give the keywords of a call that is safe to repeat."""
+    def retry_options(self) -> dict[str, Any]:
+        """Return the keywords of a call that is safe to repeat."""
         return {"retry": self.retry, "timeout": self.settings.request_timeout}

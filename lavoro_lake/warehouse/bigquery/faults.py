@@ -68,11 +68,11 @@ class JobError(Exception):
         return _CONTENTION.search(str(self)) is not None
 
     @property
-    def is_passing(self) -> bool:
+    def is_transient(self) -> bool:
         return self.reason in _PASSING_REASONS or self.is_contention
 
 
-def is_passing(error: Exception) -> bool:
+def is_transient(error: Exception) -> bool:
     """Tell whether the same request may succeed in a moment."""
     return isinstance(error, _LOST_CONTACT + _BUSY) or _reason(error) in _PASSING_REASONS
 
@@ -97,12 +97,12 @@ def explain(error: Exception) -> LakeError:
     if isinstance(error, auth.GoogleAuthError | api.Unauthorized):
         return WarehouseError(f"Google refused the credentials. {_LOG_IN}")
     if isinstance(error, JobError):
-        cause, passing = f"{str(error).rstrip('.')} (job {error.job_id})", error.is_passing
+        cause, passing = f"{str(error).rstrip('.')} (job {error.job_id})", error.is_transient
         if error.is_contention:
             return ConflictError(f"Other runs kept writing this table: {cause}. Run it again.")
     else:
         # The exception's own text starts with the request's address.
-        cause, passing = _detail(error, "message") or str(error), is_passing(error)
+        cause, passing = _detail(error, "message") or str(error), is_transient(error)
     remedy = "Run it again later." if passing else _REMEDIES.get(_reason(error), "")
     return WarehouseError(f"BigQuery: {cause.rstrip('.')}. {remedy}".strip())
 

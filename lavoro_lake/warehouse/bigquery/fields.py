@@ -1,4 +1,4 @@
-"""Between a type as SQL spells it and a field as BigQuery's API describes it."""
+"""Converts between SQL types and the fields of BigQuery's API."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -47,7 +47,7 @@ def types_of(fields: Sequence[Mapping[str, Any]]) -> dict[str, str]:
 
 
 def extended(stored: Sequence[Field], schema: Schema) -> list[Field]:
-    """Give the stored fields as they are, then those that the schema adds."""
+    """Return the stored fields as they are, then those that the schema adds."""
     known = {field["name"].lower() for field in stored}
     added = [field_of(n, kind) for n, kind in schema.types.items() if n.lower() not in known]
     return [*stored, *added]

@@ -13,7 +13,7 @@ from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_rand
 
 from lavoro_lake.model.errors import WarehouseError
 from lavoro_lake.warehouse.bigquery.connection import Connection
-from lavoro_lake.warehouse.bigquery.faults import JobError, explain, is_passing
+from lavoro_lake.warehouse.bigquery.faults import JobError, explain, is_transient
 
 _Job = TypeVar("_Job", bigquery.QueryJob, bigquery.LoadJob)
 _JOB_ATTEMPTS = 6
@@ -33,7 +33,7 @@ class Jobs:
         """Have BigQuery check a statement, which costs nothing and changes nothing."""
         config = bigquery.QueryJobConfig(dry_run=True, use_query_cache=False)
         connection = self._connection
-        return connection.client.query(sql, config, job_retry=None, **connection.patience)
+        return connection.client.query(sql, config, job_retry=None, **connection.retry_options)
 
     def query(self, sql: str) -> bigquery.QueryJob:
         config = bigquery.QueryJobConfig(**self._common())
@@ -73,7 +73,7 @@ class Jobs:
     def _run(self, submit: Callable[[str], _Job]) -> _Job:
         """Start a new job only once the last is known to have failed."""
         retrying = Retrying(
-            retry=retry_if_exception(lambda e: isinstance(e, JobError) and e.is_passing),
+            retry=retry_if_exception(lambda e: isinstance(e, JobError) and e.is_transient),
             stop=stop_after_attempt(_JOB_ATTEMPTS),
             wait=wait_random_exponential(multiplier=2 * self._connection.first_pause, max=60),
             reraise=True,
@@ -102,7 +102,7 @@ class Jobs:
             return connection.retry(submit)(job_id)
         # An earlier request arrived and its reply was lost. The job may take a moment to show.
         retry = connection.retry.with_predicate(
-            lambda error: is_passing(error) or isinstance(error, api.NotFound)
+            lambda error: is_transient(error) or isinstance(error, api.NotFound)
         )
         timeout = self._settings.request_timeout
         return cast(_Job, connection.client.get_job(job_id, retry=retry, timeout=timeout))
@@ -119,7 +119,7 @@ class Jobs:
                 )
             time.sleep(pause)
             pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
-            job.reload(**self._connection.patience)
+            job.reload(**self._connection.retry_options)
         return job
 
     def _cancel(self, job_id: str) -> None:

@@ -77,7 +77,7 @@ def _opened(filesystem: AbstractFileSystem, paths: Sequence[str]) -> Iterator[pq
 def bucket_uris(
     filesystem: AbstractFileSystem, paths: Sequence[str], schemas: Sequence[pa.Schema]
 ) -> list[str] | None:
-    """Give the files' addresses, if BigQuery can read them where they are and as they are."""
+    """Return the files' addresses, if BigQuery can read them where they are and as they are."""
     protocols = filesystem.protocol
     if "gs" not in ([protocols] if isinstance(protocols, str) else protocols):
         return None

@@ -30,16 +30,16 @@ class Datasets:
     def ensure(self, name: str, table_lifetime_ms: int | None = None) -> None:
         if name in self._ready:
             return
-        client, patience = self._connection.client, self._connection.patience
+        client, retry_options = self._connection.client, self._connection.retry_options
         location = self._connection.settings.location
         try:
-            dataset = client.get_dataset(name, **patience)
+            dataset = client.get_dataset(name, **retry_options)
         except api.NotFound:
             dataset = bigquery.Dataset(f"{client.project}.{name}")
             dataset.location = location
             if table_lifetime_ms:
                 dataset.default_table_expiration_ms = table_lifetime_ms
-            dataset = client.create_dataset(dataset, exists_ok=True, **patience)
+            dataset = client.create_dataset(dataset, exists_ok=True, **retry_options)
         if dataset.location.lower() != location.lower():
             raise UsageError(
                 f"The dataset {name} is in {dataset.location}, and bigquery.location is "
@@ -47,7 +47,7 @@ class Datasets:
             )
         if table_lifetime_ms and not dataset.default_table_expiration_ms:
             dataset.default_table_expiration_ms = table_lifetime_ms
-            client.update_dataset(dataset, ["default_table_expiration_ms"], **patience)
+            client.update_dataset(dataset, ["default_table_expiration_ms"], **retry_options)
         self._ready.add(name)
 
 
@@ -89,13 +89,13 @@ class Tables:
         self._update(schema, lambda stored: stored, {_DEFINITION_LABEL: digest})
 
     def drop(self, relation: Relation) -> None:
-        once: dict[str, Any] = self._connection.patience | {"retry": None}
+        once: dict[str, Any] = self._connection.retry_options | {"retry": None}
         self._connection.client.delete_table(self.path(relation), not_found_ok=True, **once)
         self._seen.pop(relation, None)
 
     def _fetch(self, relation: Relation) -> bigquery.Table:
         connection = self._connection
-        table = connection.client.get_table(self.path(relation), **connection.patience)
+        table = connection.client.get_table(self.path(relation), **connection.retry_options)
         self._seen[relation] = table
         return table
 
@@ -109,7 +109,7 @@ class Tables:
         if schema.cluster:
             table.clustering_fields = list(schema.cluster)
         connection = self._connection
-        created = connection.client.create_table(table, exists_ok=True, **connection.patience)
+        created = connection.client.create_table(table, exists_ok=True, **connection.retry_options)
         self._seen[schema.relation] = created
 
     def _update(
@@ -138,7 +138,7 @@ class Tables:
             if changed := [name for name in wanted if wanted[name] != stored[name]]:
                 for name in changed:
                     setattr(table, name, wanted[name])
-                table = connection.client.update_table(table, changed, **connection.patience)
+                table = connection.client.update_table(table, changed, **connection.retry_options)
             self._seen[schema.relation] = table
 
         # The request names the version that it read, and is refused if the table has moved on.

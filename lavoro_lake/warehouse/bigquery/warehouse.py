@@ -14,18 +14,20 @@ from lavoro_lake.model.errors import UsageError, WarehouseError
 from lavoro_lake.model.naming import Environment, Relation, TableId, control_relation
 from lavoro_lake.warehouse.bigquery import fields, parquet, statements
 from lavoro_lake.warehouse.bigquery.connection import Connection
+from lavoro_lake.warehouse.bigquery.deferred import DeferredQueries
 from lavoro_lake.warehouse.bigquery.faults import JobError, explained
 from lavoro_lake.warehouse.bigquery.jobs import Jobs
 from lavoro_lake.warehouse.bigquery.tables import Datasets, Tables
 from lavoro_lake.warehouse.interface import (
-    Append,
     BadValueError,
+    Change,
     ConflictError,
-    Replace,
+    Deferred,
     Schema,
     Session,
     Warehouse,
 )
+from lavoro_lake.warehouse.quoting import Sql
 
 # A run that is killed cannot drop its scratch tables, so they also expire.
 _SCRATCH_LIFETIME_MS = 24 * 60 * 60 * 1000
@@ -61,6 +63,7 @@ class _BigQuerySession(Session):
         self._warehouse = warehouse
         self._table = table
         self._scratch: list[Relation] = []
+        self._deferred = DeferredQueries(self.stream)
         labels: dict[str, str] = {"app": "lavoro_lake", "environment": warehouse.environment}
         if table:
             labels |= {"layer": table.layer.value, "project": table.project, "table": table.name}
@@ -72,12 +75,15 @@ class _BigQuerySession(Session):
             self.describe(select)  # Refuses whatever is not a query.
         with self._explained(select):
             job = self._query(select)
-            rows = job.result(job_retry=None, **self._warehouse.connection.patience)
+            rows = job.result(job_retry=None, **self._warehouse.connection.retry_options)
             if rows.total_rows:
                 yield from rows.to_arrow_iterable()
             else:
                 schema = rows.to_arrow(create_bqstorage_client=False).schema
                 yield pa.RecordBatch.from_pylist([], schema=schema)
+
+    def defer(self, select: str, order: Sequence[str] = ()) -> Deferred:
+        return self._deferred.add(select, order)
 
     def columns(self, relation: Relation) -> Mapping[str, str] | None:
         with explained():
@@ -119,14 +125,11 @@ class _BigQuerySession(Session):
             self._query(statements.create_scratch(scratch, select))
         return scratch
 
-    def amend(self, staged: Relation, changed: Relation, key: Sequence[str]) -> Relation:
-        # A new table and not DML, so that a job that is sent twice does no harm.
-        if self.rows(statements.count(changed)) == [{"total": 0}]:
-            return staged
-        return self.stage(statements.amended(staged, changed, key))
-
     def stage_rows(self, rows: pa.Table) -> Relation:
         return self._upload(rows.to_batches(), parquet.column_types([rows.schema]))
+
+    def inline_rows(self, rows: pa.Table) -> Sql:
+        return statements.constant_rows(rows) or super().inline_rows(rows)
 
     def stage_parquet(self, filesystem: AbstractFileSystem, paths: Sequence[str]) -> Relation:
         schemas = parquet.schemas_of(filesystem, paths)
@@ -139,7 +142,7 @@ class _BigQuerySession(Session):
             self._jobs.load(uris, self._tables.path(scratch), parquet.fields_of(types))
         return scratch
 
-    def commit(self, changes: Sequence[Append | Replace], guard: str) -> None:
+    def commit(self, changes: Sequence[Change], guard: str) -> None:
         with explained():
             steps = statements.transaction(changes, guard, self._lock(), uuid.uuid4().hex)
         script = statements.script(steps)
@@ -168,13 +171,17 @@ class _BigQuerySession(Session):
         table = self._owner()
         name = f"{table.layer}_{table.project}__{table.name}"
         lock = Relation(self._warehouse.lock_dataset, name)
-        if self._tables.find(lock) is None:
+        found = self._tables.find(lock)
+        if found is None:
             self._warehouse.datasets.ensure(lock.dataset)
             try:
                 self._query(statements.create_lock(lock))
             except JobError as error:
                 if error.reason != "duplicate":  # Another run made it in the same instant.
                     raise
+        elif found.num_rows == 0:
+            # Somebody emptied it. An UPDATE of no rows would neither lock nor test the guard.
+            self._query(statements.refill_lock(lock))
         return lock
 
     def _new_scratch(self) -> Relation:
@@ -203,7 +210,11 @@ class _BigQuerySession(Session):
             try:
                 yield
             except JobError as error:
-                if error.reason == "invalidQuery" and not error.is_passing and self._is_valid(sql):
+                if (
+                    error.reason == "invalidQuery"
+                    and not error.is_transient
+                    and self._is_valid(sql)
+                ):
                     raise BadValueError(str(error)) from None
                 raise
 

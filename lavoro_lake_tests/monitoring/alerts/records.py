@@ -6,8 +6,12 @@ from pathlib import Path
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.home import Home, parse_settings
+from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.monitoring.alerts.incidents import open_incidents
+from lavoro_lake.quality.volume.check import FlaggedVolumeDetails, SeriesDetails
 from lavoro_lake.records.attempt import Attempt, Check, DayState, State
+from lavoro_lake.status.day_status import DayStatus, Doubt
+from lavoro_lake.status.lake_status import LakeStatus
 
 BRONZE, SILVER, GOLD = "bronze.a_arquivo_pedidos", "a_arquivo_pedidos", "fato_vendas_diarias"
 
@@ -57,24 +61,37 @@ class Records:
             self.put(reader, day, state, missing_companies=() if reader.company else ("a",))
 
     def incidents(self, now, stopped=()):
-        return open_incidents(self.catalog, self.states, now, stopped)
+        days = (state.last for own in self.states.values() for state in own.values())
+        status = LakeStatus(map(_status, days))
+        return open_incidents(self.catalog, status, self.states, now, stopped)
+
+
+def _status(attempt):
+    table, day = attempt.table, attempt.day
+    is_early = table.layer == "bronze" and attempt.started_at.date() <= day
+    doubts = (Doubt(DoubtCode.UNFINISHED, table, day, "", ""),) if is_early else ()
+    return DayStatus(table, day, attempt.state, doubts)
 
 
 def finding(direction, observed, reference, branch=None):
-    return {
-        **({"branch": branch} if branch else {}),
-        "direction": direction,
-        "measure": "LINHAS",
-        "observed": observed,
-        "reference": reference,
-        "deviation": 100 * (observed - reference) / reference,
-        "days compared": ["2026-02-24", "2026-03-03"],
-    }
+    return SeriesDetails(
+        branch=branch,
+        direction=direction,
+        measure="LINHAS",
+        observed=observed,
+        reference=reference,
+        deviation=100 * (observed - reference) / reference,
+        days_compared=["2026-02-24", "2026-03-03"],
+        reason="",
+    )
 
 
 def volume(*findings, holds=False):
-    facts = {
-        "findings": [each for each in findings if "branch" not in each],
-        "branches": [each for each in findings if "branch" in each],
-    }
-    return (Check("volume", False, "Unusual.", blocking=holds, facts=findings[0] | facts),)
+    branches = [each for each in findings if each.branch]
+    details = FlaggedVolumeDetails(
+        **dict(findings[0]),
+        findings=[each for each in findings if not each.branch],
+        branches=branches,
+        branches_flagged=len({each.branch for each in branches}),
+    )
+    return (Check("volume", False, "Unusual.", blocking=holds, details=details),)

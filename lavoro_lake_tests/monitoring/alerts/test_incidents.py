@@ -5,12 +5,14 @@ from decimal import Decimal
 
 import pytest
 
-from lavoro_lake.model.incident import Kind, Level
+from lavoro_lake.model.incident import IncidentKind, Level
 from lavoro_lake.monitoring.alerts.changes import changes
 from lavoro_lake.monitoring.alerts.channels import recipients
 from lavoro_lake.monitoring.alerts.messages import messages_for
-from lavoro_lake.records.alerts import Event, Log
+from lavoro_lake.quality.days.closed_month import ChangeSinceClose, CloseDetails
+from lavoro_lake.quality.schema.drift import DriftDetails, SchemaDetails
 from lavoro_lake.records.attempt import Check, State
+from lavoro_lake.records.ctl.alerts import Event, Log
 from lavoro_lake_tests.monitoring.alerts.records import (
     BRONZE,
     GOLD,
@@ -64,7 +66,7 @@ def test_a_healthy_lake_is_quiet_at_every_hour_until_its_load_is_overdue(records
     assert not any(records.incidents(at(10, "06:00") + timedelta(hours=h)) for h in range(26))
 
     (missed,) = records.incidents(at(11, "07:30"))
-    assert (missed.kind, missed.days) == (Kind.MISSED_LOAD, (on(10),))
+    assert (missed.kind, missed.days) == (IncidentKind.MISSED_LOAD, (on(10),))
     assert set(missed.tables) == set(records.catalog.tables)
     assert missed.steps[-1].endswith("lavoro run --from 2026-03-10")
 
@@ -83,19 +85,19 @@ def test_a_missed_load_that_ends_in_a_failure_is_not_called_resolved(records):
 def test_a_day_loaded_only_before_it_ended_is_missed(records):
     records.night(10)
     records.put(BRONZE, 10, when=at(10, "22:00"))
-    assert [each.kind for each in records.incidents(at(11, "07:30"))] == [Kind.MISSED_LOAD]
+    assert [each.kind for each in records.incidents(at(11, "07:30"))] == [IncidentKind.MISSED_LOAD]
 
 
 def test_a_lake_switched_off_misses_no_load_but_goes_stale(records):
     (stale,) = records.incidents(at(11, "08:00"), stopped={"a", "b"})
-    assert stale.kind is Kind.STALE_TABLE
+    assert stale.kind is IncidentKind.STALE_TABLE
     assert stale.details[-1] == "A ingestão está desligada para A e B."
 
 
 def test_a_drop_gives_its_figures_its_reach_its_steps_and_a_link(records):
     records.stop(SILVER, 9, State.HELD, checks=volume(DROP, holds=True))
     watcher = Watcher(records)
-    assert watcher.look(at(10, "06:05")) == [(Event.OPENED, Kind.DROP, "data_team drops")]
+    assert watcher.look(at(10, "06:05")) == [(Event.OPENED, IncidentKind.DROP, "data_team drops")]
 
     (message,) = messages_for(watcher.entries, records.catalog.home)
     assert message.title == (
@@ -127,9 +129,9 @@ def test_41_nights_of_loss_are_one_opening_one_escalation_and_one_closing(record
 
     everyone = "data_team drops managers slack"
     assert told == [
-        (10, Event.OPENED, Kind.DROP, "data_team drops"),
-        (11, Event.ESCALATED, Kind.DROP, everyone),  # Gold is 50 hours old at 08:00.
-        (51, Event.RESOLVED, Kind.DROP, everyone),
+        (10, Event.OPENED, IncidentKind.DROP, "data_team drops"),
+        (11, Event.ESCALATED, IncidentKind.DROP, everyone),  # Gold is 50 hours old at 08:00.
+        (51, Event.RESOLVED, IncidentKind.DROP, everyone),
     ]
     assert len({entry.alert_id for entry in watcher.entries}) == 1
 
@@ -141,7 +143,10 @@ def test_an_outage_of_an_erp_is_one_incident_for_all_its_tables():
         records.stop(str(source.id), 9, State.FAILED, message="The database refused.")
 
     (outage,) = records.incidents(at(10, "08:00"))
-    assert (outage.kind, outage.symptom) == (Kind.FAILED_LOAD, "Faltam os dados de A de 09/03/2026")
+    assert (outage.kind, outage.symptom) == (
+        IncidentKind.FAILED_LOAD,
+        "Faltam os dados de A de 09/03/2026",
+    )
     assert len(outage.scope) == len(sources) > 5
     assert "fato_faturamento" in {table.name for table in outage.tables}
     assert outage.details.count("Detalhe técnico: The database refused.") == 1
@@ -158,14 +163,14 @@ def test_a_partial_day_is_told_where_it_begins_with_its_amount(records):
     records.put(SILVER, 9, State.PARTIAL, missing_amount=Decimal("1234.5"))
     records.put(GOLD, 9, State.PARTIAL, missing_amount=Decimal("1234.5"))
     (partial,) = records.incidents(at(10, "06:05"))
-    assert (partial.kind, partial.subject) == (Kind.PARTIAL_DAY, "a")
+    assert (partial.kind, partial.subject) == (IncidentKind.PARTIAL_DAY, "a")
     assert partial.details[0] == "Valor que ficou de fora: R$ 1.234,50."
 
 
 def test_a_day_held_by_a_rule_alerts_at_any_age(records):
     records.stop(SILVER, -50, State.HELD, checks=(Check("ledger", False, "It drops 3 rows."),))
     (held,) = records.incidents(at(10, "06:05"))
-    assert (held.kind, held.days, held.lapses_on) == (Kind.HELD_DAY, (on(-50),), None)
+    assert (held.kind, held.days, held.lapses_on) == (IncidentKind.HELD_DAY, (on(-50),), None)
 
 
 def test_silent_branches_share_a_message_and_only_a_new_one_brings_another(records):
@@ -185,8 +190,8 @@ def test_a_day_with_a_spike_and_a_silent_branch_reaches_each_ones_recipients(rec
     both = volume(finding("ALTA", 6300, 3150), finding("QUEDA", 0, 9, "017"))
     records.put(SILVER, 9, checks=both)
     assert Watcher(records).look(at(10, "06:05")) == [
-        (Event.OPENED, Kind.SILENT_BRANCHES, "data_team drops"),
-        (Event.OPENED, Kind.SPIKE, "data_team spikes"),
+        (Event.OPENED, IncidentKind.SILENT_BRANCHES, "data_team drops"),
+        (Event.OPENED, IncidentKind.SPIKE, "data_team spikes"),
     ]
 
 
@@ -210,14 +215,16 @@ def test_flags_on_old_days_loaded_now_are_silent(records):
 
 
 def drift(severity):
-    found = {"issue": "type_changed", "severity": severity, "column": "uf"}
-    return (Check("schema", False, "uf changed.", severity == "FAIL", {"drift": [found]}),)
+    found = DriftDetails(issue="type_changed", severity=severity, column="uf", detail="", rows=0)
+    return (
+        Check("schema", False, "uf changed.", severity == "FAIL", SchemaDetails(drift=[found])),
+    )
 
 
 def test_drift_is_open_until_the_source_is_read_without_it(records):
     records.put(BRONZE, 9, checks=drift("WARN"))
     (changed,) = records.incidents(at(10, "06:05"))
-    assert (changed.kind, changed.level) == (Kind.SCHEMA_DRIFT, Level.WARNING)
+    assert (changed.kind, changed.level) == (IncidentKind.SCHEMA_DRIFT, Level.WARNING)
     assert changed.details[0] == "Colunas: uf."
     records.night(10)
     assert records.incidents(at(11, "06:05")) == []
@@ -226,12 +233,13 @@ def test_drift_is_open_until_the_source_is_read_without_it(records):
 def test_a_lost_column_is_critical_and_is_not_also_a_failed_load(records):
     records.stop(BRONZE, 9, State.FAILED, checks=drift("FAIL"))
     (broken,) = records.incidents(at(10, "06:05"))
-    assert (broken.kind, broken.level) == (Kind.SCHEMA_DRIFT, Level.CRITICAL)
+    assert (broken.kind, broken.level) == (IncidentKind.SCHEMA_DRIFT, Level.CRITICAL)
 
 
 def test_a_changed_closed_month_gives_its_difference_however_old(records):
     for day, gap in ((-40, "-1500.00"), (-39, "+0.01")):
-        check = Check("close", False, "", False, {"A": {"difference": gap}})
+        change = ChangeSinceClose(difference=gap, frozen="", now="", added=0, removed=0, changed=1)
+        check = Check("close", False, "", False, CloseDetails(companies={"A": change}))
         records.put(GOLD, day, checks=(check,))
     (changed,) = records.incidents(at(10, "06:05"))
     assert changed.symptom == "Os números de 01/2026 mudaram depois do fechamento"

@@ -13,8 +13,8 @@ import time_machine
 from apprise.plugins.slack import NotifySlack
 
 from lavoro_lake.model.days import now
-from lavoro_lake.model.incident import Incident, Kind, Level
-from lavoro_lake.monitoring.alerts.survey import survey
+from lavoro_lake.model.incident import Incident, IncidentKind, Level
+from lavoro_lake.monitoring.alerts.detection import detect_incidents
 from lavoro_lake.monitoring.alerts.watch import watch
 from lavoro_lake_tests import inboxes
 from lavoro_lake_tests.lakes import ORDERS
@@ -122,8 +122,7 @@ def test_with_no_channel_an_alert_is_recorded_and_shows_in_status(lake):
     night(lake, 1)
     with at("02 06:05"):
         status = lake.call("status").stdout
-    symptom = "Faltam os dados de EXEMPLO de 01/01/2026."
-    assert f"ALERT  warning  failed_load  {symptom}\n  Sent to nobody" in status
+    assert "ALERT  warning  failed_load  exemplo  2026-01-01\n  Sent to nobody" in status
     look(lake, "02 06:05")
     assert log_of(lake) == [("ABERTO", None)]
 
@@ -151,7 +150,7 @@ def test_text_from_data_stays_text_and_a_planted_cpf_reaches_no_alert(
     night(lake, 1)
     branch = "<!channel> <b>*7*</b> & 529.982.247-25\r\nBcc: x postgres://ana:senha@erp"
     named = Incident(
-        kind=Kind.SILENT_BRANCHES,
+        kind=IncidentKind.SILENT_BRANCHES,
         subject="loja",
         level=Level.CRITICAL,
         symptom=branch,
@@ -203,10 +202,12 @@ def test_old_days_are_read_when_they_have_failed_or_are_a_tables_newest(lake):
     drop(lake, 2)
     night(lake, 2)  # The 1st has no file.
     with time_machine.travel("2026-06-01 08:00-03:00"):
-        incidents = {each.kind: each for each in survey(lake.open(), now())}
-    assert incidents[Kind.FAILED_LOAD].days == (date(2026, 1, 1),)
-    assert incidents[Kind.FAILED_LOAD].level is Level.WARNING  # It is not why the tables are stale.
-    assert "com dados até 02/01/2026" in incidents[Kind.MISSED_LOAD].details[-1]
+        incidents = {each.kind: each for each in detect_incidents(lake.open(), now())}
+    assert incidents[IncidentKind.FAILED_LOAD].days == (date(2026, 1, 1),)
+    assert (
+        incidents[IncidentKind.FAILED_LOAD].level is Level.WARNING
+    )  # It is not why the tables are stale.
+    assert "com dados até 02/01/2026" in incidents[IncidentKind.MISSED_LOAD].details[-1]
 
 
 def test_a_difference_is_told_even_if_its_repair_comes_first(lake, hook):
@@ -230,7 +231,7 @@ def test_a_difference_is_told_even_if_its_repair_comes_first(lake, hook):
 
 
 def test_a_spent_budget_is_left_open_by_the_rounds_that_do_not_measure_it(lake):
-    spent = Incident(kind=Kind.ERROR_BUDGET, subject="lake", symptom="Acabou o orçamento")
+    spent = Incident(kind=IncidentKind.ERROR_BUDGET, subject="lake", symptom="Acabou o orçamento")
     with patch("lavoro_lake.monitoring.alerts.watch.budget_incidents", side_effect=[[spent], []]):
         rounds = [watch(lake.open(), budgets=measured) for measured in (True, False, True)]
     events = [[entry.event for entry in each.changes] for each in rounds]

@@ -1,57 +1,77 @@
-"""The page's yes or no, from each table's marks."""
+"""The page's yes or no, from the status of each table."""
 
 from datetime import date, timedelta
 
 import pytest
+import time_machine
 
+from lavoro_lake.model.days import now
+from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.monitoring.alerts import portuguese as pt
-from lavoro_lake.monitoring.health.causes import causes_of
-from lavoro_lake.monitoring.health.marks import Mark
-from lavoro_lake.monitoring.health.verdict import Answer, verdict_of
-from lavoro_lake.pipeline.planner import Planner
-from lavoro_lake_tests.lakes import LakeFolder
+from lavoro_lake.monitoring.health.answer import Answer, summary_of
+from lavoro_lake.monitoring.health.facts import gather
+from lavoro_lake.records.attempt import State
+from lavoro_lake.status.day_status import DayStatus, Doubt
+from lavoro_lake_tests.lakes import ORDERS_HEADER, LakeFolder
 
 DAY = date(2026, 1, 9)
 EVE = DAY - timedelta(1)
 GOLD = "gold_operacoes.fato_vendas_diarias"
 SILVER, BRONZE = (f"{layer}_operacoes.matriz_arquivo_pedidos" for layer in ("silver", "bronze"))
 OPTIONAL = "bronze_operacoes.loja_arquivo_pedidos"
+COMPANIES = {"matriz": {"system": "arquivo"}, "loja": {"system": "arquivo", "required": False}}
 
 
 @pytest.fixture(scope="module")
 def catalog(tmp_path_factory):
-    companies = {"matriz": {"system": "arquivo"}, "loja": {"system": "arquivo", "required": False}}
-    return LakeFolder(tmp_path_factory.mktemp("lake")).configure(companies=companies).open().catalog
+    return LakeFolder(tmp_path_factory.mktemp("lake")).configure(companies=COMPANIES).open().catalog
 
 
-def marked(catalog, troubles, day=DAY):
-    well = dict.fromkeys([EVE, DAY], Mark.PUBLISHED)
-    return {t: well | {day: troubles.get(str(t), Mark.PUBLISHED)} for t in catalog.tables.values()}
+def statuses(catalog, troubles, day):
+    """A trouble is a state, None for a day never loaded, or a doubt, which also reaches gold."""
+    found = {
+        table: {each: DayStatus(table.id, each, State.PUBLISHED) for each in (EVE, DAY)}
+        for table in catalog.tables.values()
+    }
+    for name, trouble in troubles.items():
+        (table,) = catalog.named(name)
+        if isinstance(trouble, DoubtCode):
+            doubts = (Doubt(trouble, table.id, day, "", "", table.owner.name),)
+            for each in catalog.with_downstream([table]):
+                found[each][day] = DayStatus(each.id, day, State.PUBLISHED, doubts)
+        else:
+            found[table][day] = DayStatus(table.id, day, trouble)
+    return found
 
 
 @pytest.mark.parametrize(
     ("troubles", "day", "answer"),
     [
         ({}, DAY, Answer.YES),
-        ({GOLD: Mark.MISSING}, DAY, Answer.NO),
-        ({BRONZE: Mark.DIFFERS}, DAY, Answer.NO),
-        ({SILVER: Mark.STALE}, DAY, Answer.NO),
-        ({OPTIONAL: Mark.FAILED}, DAY, Answer.WITH_CARE),
-        ({SILVER: Mark.UNUSUAL}, DAY, Answer.WITH_CARE),
-        ({SILVER: Mark.UNUSUAL}, EVE, Answer.YES),
-        ({GOLD: Mark.HELD}, EVE, Answer.WITH_CARE),
+        ({GOLD: None}, DAY, Answer.NO),
+        ({BRONZE: DoubtCode.DIFFERS}, DAY, Answer.NO),
+        ({SILVER: DoubtCode.STALE}, DAY, Answer.NO),
+        ({OPTIONAL: State.FAILED}, DAY, Answer.WITH_CARE),
+        ({OPTIONAL: DoubtCode.DIFFERS}, DAY, Answer.WITH_CARE),
+        ({SILVER: DoubtCode.UNUSUAL_VOLUME}, DAY, Answer.WITH_CARE),
+        ({SILVER: DoubtCode.UNUSUAL_VOLUME}, EVE, Answer.YES),
+        ({BRONZE: DoubtCode.SCHEMA_CHANGED}, DAY, Answer.WITH_CARE),
+        ({GOLD: State.HELD}, EVE, Answer.WITH_CARE),
     ],
 )
 def test_gold_is_only_as_good_as_what_it_needs(catalog, troubles, day, answer):
-    assert verdict_of(marked(catalog, troubles, day), DAY).answer is answer
+    assert summary_of(statuses(catalog, troubles, day), DAY).answer is answer
 
 
-def test_a_day_that_nothing_loaded_is_one_cause_with_one_command(catalog):
-    marks = marked(
-        catalog, {str(t): Mark.MISSING for t in catalog.with_upstream(catalog.named(GOLD))}
-    )
+@time_machine.travel("2026-01-10 12:00-03:00")
+def test_a_day_that_nothing_loaded_is_one_cause_with_one_command(lake):
+    lake.configure(str(EVE), companies=COMPANIES)
+    for company in COMPANIES:
+        order = f"{company};{EVE};SP;Sementes;10,00;1;pago"
+        lake.write(f"entrada/{company}_arquivo_pedidos/a.csv", f"{ORDERS_HEADER}\n{order}\n")
+    lake.load([GOLD, "dim_calendario"], EVE)
 
-    (cause,) = causes_of(catalog, marks, Planner(catalog.home.settings, {}), DAY)
+    (cause,) = gather(lake.open(), now(), 30).causes
 
     assert cause.title == "Falta carregar 2 tabelas"
     assert [step.command for step in cause.steps] == [f"lavoro run {GOLD} --from {DAY}"]

@@ -17,6 +17,7 @@ from lavoro_lake.orchestration.assembly import assemble
 from lavoro_lake_tests.lakes import ORDERS, ORDERS_HEADER, LakeFolder
 from lavoro_lake_tests.monitoring.month import at
 from lavoro_lake_tests.servers import need
+from lavoro_lake_tests.stores import SD2, Chain
 
 DAYS = [date(2026, 7, 28) + timedelta(n) for n in range(36)]
 LAST = DAYS[-1]
@@ -88,7 +89,7 @@ class TestInABrowser:
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
 
         assert page.heard == [page.url]
-        assert page.locator("svg.marks").count() == 3
+        assert page.locator("svg.marks").count() == 4
 
     def test_it_opens_with_no_and_with_the_one_cause(self, page, lakes):
         assert cells(page, "body > :first-child h1") == ["✕ Não"]
@@ -97,13 +98,24 @@ class TestInABrowser:
         assert "45% abaixo da referência de 100" in page.inner_text(".cause")
         assert lakes[3]["can be trusted"].value == "Não"
 
-    def test_the_map_and_the_chart_mark_the_day_without_colour(self, page):
+    def test_the_map_and_the_chart_mark_the_day_without_colour(self, page, lakes):
         rows = cells(page, ".map tbody tr")
 
-        assert [re.sub(r"[\w ]", "", row) for row in rows] == ["✓" * 29 + sign for sign in "‖✓‖✓"]
-        assert cells(page, "#volume figcaption") == [f"{ORDERS} ▼ queda em 01/09/2026."]
-        assert page.locator("#volume svg path[fill='#b3261e']").count() == 1
-        assert page.locator("#volume svg path[fill='#d5e2f0']").count() > 0
+        ((unjudged,),) = lakes[0].sql(
+            "SELECT COUNT(*) FROM ctl_dev.volume "
+            f"WHERE situacao = 'SEM_REFERENCIA' AND data_particao >= '{DAYS[-30]}'"
+        )
+        assert unjudged
+        judged = "○" * unjudged + "✓" * (29 - unjudged)
+        signs = [judged + "‖", "✓" * 30, "✓" * 29 + "‖", "✓" * 30]
+        assert sorted(re.sub(r"[\w ]", "", row) for row in rows) == sorted(signs)
+        assert cells(page, "#volume figcaption") == [
+            f"{ORDERS} ▼ queda de linhas em 01/09/2026. ▼ queda de valor em 01/09/2026."
+        ]
+        for measure in ("Linhas", "Valor"):
+            chart = page.get_by_role("img", name=f"{measure} por dia de {ORDERS}")
+            assert chart.locator("path[fill='#b3261e']").count() == 1
+            assert chart.locator("path[fill='#d5e2f0']").count() > 0
 
     def test_the_ledger_rejections_and_alert_have_the_days_figures(self, page):
         journey = cells(page, "#inventario table:has-text('Rejeitadas') tbody td")
@@ -118,12 +130,18 @@ class TestInABrowser:
         assert MARKUP in page.text_content("#objetivos")
         assert "coluna nova" in page.inner_text("#esquema")
         assert "ana@exemplo" not in page.content()
+        # As text, since the markup has a <wbr> after each underscore of a name.
+        assert not re.search("ana.exemplo", page.text_content("html"))
+        assert "script_•••" in page.text_content("#esquema")
 
     def test_a_phone_never_scrolls_sideways_and_sees_the_latest_day(self, page):
         page.set_viewport_size({"width": 360, "height": 700})
         page.reload()
 
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        ends = "cells => cells.map(cell => cell.getBoundingClientRect().right)"
+        assert max(page.locator(".list td").evaluate_all(ends)) <= 360
         latest = page.locator(".map tbody tr:first-child td:last-child").bounding_box()
         assert 0 < latest["x"] < 360 - latest["width"]
 
@@ -169,3 +187,47 @@ def test_the_page_and_retention_are_scheduled_daily_from_the_load_time(lakes):
     ]
     assert definitions.resolve_asset_graph().has(dg.AssetKey("pagina_de_saude"))
     assert definitions.resolve_job_def("retencao").execute_in_process().success
+
+
+def text_of(lake, day):
+    file = lake.path / "saude.html"
+    lake.call("report", "--out", file, "--day", day)
+    return " ".join(
+        re.sub(r"<(style|svg).*?</\1>|<[^>]*>", "", file.read_text(), flags=re.S).split()
+    )
+
+
+def test_a_short_day_that_could_not_be_judged_is_trusted_and_the_answer_says_so(lake):
+    lake.configure(str(DAYS[0]))
+    lake.drop_orders("a.csv", *orders(DAYS[0], 100), *orders(DAYS[1], 9))
+    lake.load("carga_diaria", DAYS[0], DAYS[1])
+
+    text = text_of(lake, DAYS[1])
+
+    assert "✓ Sim Todas as 4 tabelas" in text
+    assert f"O volume deste dia não foi julgado em {ORDERS}" in text
+    assert f"{ORDERS}28/07/2026 a 29/07/2026" in text
+
+
+def test_a_column_lost_within_the_first_run_is_a_change_and_a_doubt(lake):
+    lake.configure(str(DAYS[0])).drop_orders(f"{DAYS[0]}.csv", *orders(DAYS[0], 3))
+    file = lake.drop_orders(f"{DAYS[1]}.csv", *orders(DAYS[1], 3))
+    file.write_text(file.read_text().replace("categoria", "linha"))
+    lake.load("carga_diaria", DAYS[0], DAYS[1])
+
+    text = text_of(lake, DAYS[1])
+
+    assert "! Sim, com ressalvas" in text
+    assert "falta a colunacategoria" in text
+    assert "nunca teve" not in text
+
+
+def test_an_optional_column_that_a_database_never_had_is_no_change(tmp_path):
+    chain = Chain(tmp_path, DAYS[0])
+    chain.database("erp", "ALTER TABLE SD2010 DROP COLUMN D2_VALIMP5")
+    chain.load(f"bronze.{SD2}", DAYS[0])
+
+    text = text_of(chain, DAYS[0])
+
+    assert "Nenhuma origem mudou de formato" in text
+    assert "D2_VALIMP5" in text.partition("que a origem nunca teve")[2]

@@ -9,7 +9,13 @@ from lavoro_lake.catalog.home import parse_settings
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.model.table import Table
-from lavoro_lake.monitoring.budgets import History, Load, Spending, allowances_of, budgets_of
+from lavoro_lake.monitoring.objectives.budgets import (
+    DueLoad,
+    History,
+    Spending,
+    budgets_of,
+    cost_budgets_of,
+)
 from lavoro_lake_tests.monitoring.month import at
 
 TODAY = date(2026, 6, 10)
@@ -28,7 +34,7 @@ def freshness(loads, now, first_attempt=at(date(2026, 1, 1), 5), written="{}"): 
 
 
 def on_time(days):
-    return {TODAY - timedelta(n): Load(delay=3.0) for n in days}
+    return {TODAY - timedelta(n): DueLoad(delay=3.0) for n in days}
 
 
 @pytest.mark.parametrize(
@@ -54,7 +60,7 @@ def test_a_load_that_has_not_come_is_late_only_once_its_hours_are_up():
 
 
 def test_the_history_that_a_new_table_starts_with_is_not_late():
-    loads = {TODAY - timedelta(n): Load(delay=24.0 * n) for n in range(1, 60)}
+    loads = {TODAY - timedelta(n): DueLoad(delay=24.0 * n) for n in range(1, 60)}
 
     assert freshness(loads, at(TODAY, 16), first_attempt=at(TODAY, 15)).judged == 0
 
@@ -76,7 +82,7 @@ def test_a_projects_allowance_counts_this_month_and_the_loads_that_still_fit():
         for n in range(20)
     ]
 
-    hours, money = allowances_of(objective, ["operacoes"], spending, TODAY)
+    hours, money = cost_budgets_of(objective, ["operacoes"], spending, TODAY)
 
     assert (money.spent, money.left, money.is_spent) == (70, 4, False)
     assert (hours.spent, hours.left, hours.is_spent) == (5, 0, True)

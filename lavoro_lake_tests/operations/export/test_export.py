@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 import time_machine
 
-from lavoro_lake.pipeline.export import spool, workbook
+from lavoro_lake.operations.export import spool, workbook
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
 
 TABLE = "fato_pedidos_com_um_nome_bem_comprido"
@@ -243,8 +243,15 @@ def test_a_table_published_while_it_is_read_is_read_again(lake, tmp_path, monkey
     ],
 )
 def test_a_mistake_is_explained_and_writes_nothing(lake, tmp_path, arguments, message):
+    def files():
+        # The holder file names the last process to lock the warehouse, even if it only read.
+        found = (file for file in lake.path.rglob("*") if file.name != "lake.duckdb.holder")
+        return {file: file.read_bytes() for file in found if file.is_file()}
+
+    before = files()
     done = lake.call("export", *(text.format(lake=lake.path, out=tmp_path) for text in arguments))
 
     assert done.returncode == 2
     assert message in done.stderr
     assert not list(tmp_path.iterdir())
+    assert lake.path / "lake.duckdb" in before and files() == before

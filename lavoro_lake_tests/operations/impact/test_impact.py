@@ -12,9 +12,9 @@ from lavoro_lake.catalog.dashboards import dashboards_downstream
 from lavoro_lake.catalog.lineage import cache
 from lavoro_lake.catalog.lineage.columns import lineage_of
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.monitoring.lint.shipped import shipped_catalog
-from lavoro_lake.orchestration import dashboards
-from lavoro_lake.orchestration.specs import asset_spec, partitions_of
+from lavoro_lake.operations.lint.shipped import shipped_catalog
+from lavoro_lake.orchestration.assets import dashboards
+from lavoro_lake.orchestration.assets.specs import asset_spec, partitions_of
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
 
 BRONZE, SILVER = f"bronze_operacoes.{ORDERS}", f"silver_operacoes.{ORDERS}"
@@ -205,7 +205,7 @@ def test_an_asset_carries_its_owners_kinds_and_sql(catalog):
     assert silver.owners == ["caio@lavoro.test", "team:filial"]
     assert spec(catalog, RUNNING).owners == ["bia@lavoro.test"]
     assert spec(catalog, DAILY).owners == ["team:dados"]
-    assert silver.kinds == {"silver", "duckdb", "file"}
+    assert (silver.kinds, spec(catalog, DAILY).kinds) == ({"silver"}, {"gold", "duckdb"})
     assert f"FROM bronze_operacoes_dev.{ORDERS}" in silver.description
 
 
@@ -270,6 +270,7 @@ def test_every_template_is_followed_and_every_amount_has_an_origin(shipped):
 
     assert not {table: each.doubt for table, each in found.items() if each.doubt}
     amounts = [table for table in built if table.declaration.amount]
+    assert "fato_faturamento" in {table.id.name for table in amounts}
     assert [t for t in amounts if not found[t].columns[t.declaration.amount]] == []
 
 
@@ -282,7 +283,7 @@ def test_protheus_is_followed_through_its_union_and_macros(shipped):
     rows = {origin.column for origin in lineage.rows}
     assert {"D_E_L_E_T_", "F4_DUPLIC", "D2_TES"} <= rows
     assert not rows & amount
-    assert "totvs_protheus" in spec(shipped, str(table.id)).kinds
+    assert spec(shipped, str(table.id)).tags["sistema"] == "protheus"
 
 
 def test_a_customer_name_reaches_the_view_through_the_dimension(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from lavoro_lake.catalog.discovery import discover
 from lavoro_lake.model.sources import System
 from lavoro_lake.model.transforms import Gold
-from lavoro_lake.monitoring.lint.shipped import shipped_catalog
+from lavoro_lake.operations.lint.shipped import shipped_catalog
 from lavoro_lake_tests.lakes import LakeFolder
 
 DECLARATIONS = r"""

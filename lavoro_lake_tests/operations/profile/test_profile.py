@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from lavoro_lake.quality.profile_text import as_table, within_caps
-from lavoro_lake.quality.profiling import ColumnProfile, Profile
+from lavoro_lake.operations.profile.columns import ColumnProfile, Profile
+from lavoro_lake.operations.profile.text import as_table, render_within_limits
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
 from lavoro_lake_tests.quality.declared import VENDAS, declare, drop
 
@@ -101,7 +101,11 @@ def test_a_wide_file_of_long_text_stays_within_the_caps(lake):
     assert len(profiled(lake, file, "--columns", "campo_59")[1]["campo_59"]["examples"]) == 5
     column = ColumnProfile("campo", None, "STRING", 0, examples=("é" * 60,) * 5)
     wide = Profile("largo", 7, 0, [column] * 60)
-    assert len(within_caps(wide, as_table).encode()) <= 32 * 1024 < len(as_table(wide).encode())
+    assert (
+        len(render_within_limits(wide, as_table).encode())
+        <= 32 * 1024
+        < len(as_table(wide).encode())
+    )
 
 
 def drafted(lake, key, *arguments):
@@ -115,7 +119,7 @@ def test_a_report_with_title_rows_loads_from_its_draft_once_the_key_is_filled_in
     file = lake.write("entrada/exemplo_arquivo_saldos/202601SALDOS.CSV", BALANCES)
     drafted(lake, ["data_base", "cnpj", "conta"], "profile", file)
     attempts = lake.load("exemplo_arquivo_saldos", "2026-01-01", "2026-01-02")
-    assert all(check.passed for attempt in attempts.values() for check in attempt.checks)
+    assert {check.passed for attempt in attempts.values() for check in attempt.checks} == {True}
     assert lake.sql(
         "SELECT data_base, cnpj, MIN(nome_instituicao), SUM(saldo) "
         "FROM silver_operacoes_dev.exemplo_arquivo_saldos GROUP BY 1, 2 ORDER BY 2"

@@ -8,11 +8,11 @@ import duckdb
 import pytest
 
 from lavoro_lake.model.errors import LakeError, UsageError
-from lavoro_lake.orchestration.launching import open_instance
-from lavoro_lake.pipeline import rebuilding
+from lavoro_lake.operations.rebuild import command as rebuilding
+from lavoro_lake.orchestration.runtime.launch import open_instance
 from lavoro_lake.records.attempt import State
 from lavoro_lake_tests.lakes import LakeFolder
-from lavoro_lake_tests.pipeline.test_volume_holds import release
+from lavoro_lake_tests.pipeline.transform.test_volume_holds import release
 from lavoro_lake_tests.upgrades.contents import contents, differing, lose_all_but_bronze, rebuilt
 from lavoro_lake_tests.upgrades.shop import (
     DECLARATIONS,

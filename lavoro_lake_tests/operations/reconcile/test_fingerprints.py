@@ -8,7 +8,7 @@ import pytest
 import time_machine
 
 from lavoro_lake.model.days import span
-from lavoro_lake.pipeline.reconciling import reconcile, record
+from lavoro_lake.operations.reconcile.sources import reconcile, record
 from lavoro_lake_tests.lakes import LakeFolder
 from lavoro_lake_tests.postgres import Postgres
 

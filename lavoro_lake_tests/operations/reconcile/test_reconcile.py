@@ -5,7 +5,6 @@ import json
 import duckdb
 import time_machine
 
-from lavoro_lake.cli import loading
 from lavoro_lake_tests.lakes import CASES, ORDERS
 from lavoro_lake_tests.stores import reconciled
 
@@ -61,10 +60,10 @@ def test_gold_that_lags_or_was_tampered_with_does_not_pass_for_reconciled(lake, 
     assert f"{ORDERS} is behind its inputs on 2026-01-03" in result.stderr
     assert "rows that was published on 2026-01-01" in result.stderr
 
-    def without_dagster(catalog, tables, days):
+    def without_dagster(catalog, tables, days, verbose):
         lake.run([str(table.id) for table in tables], days[0], days[-1], only=True)
 
-    monkeypatch.setattr(loading, "load", without_dagster)
+    monkeypatch.setattr("lavoro_lake.cli.run.load", without_dagster)
     assert lake.call("reconcile", *DAYS, "--repair").returncode == 0
     assert lake.sql(REVENUE) == [(30,)]
 

@@ -8,8 +8,9 @@ import pytest
 
 from lavoro_lake.model.days import span
 from lavoro_lake.orchestration.assembly import assemble
-from lavoro_lake.orchestration.launching import launch, open_instance
-from lavoro_lake.orchestration.specs import key_of
+from lavoro_lake.orchestration.assets.report import Listener
+from lavoro_lake.orchestration.assets.specs import key_of
+from lavoro_lake.orchestration.runtime.launch import launch, open_instance
 from lavoro_lake_tests.lakes import ORDERS
 
 DAYS = span(date(2026, 1, 1), date(2026, 1, 30))
@@ -31,7 +32,7 @@ def drop(lake, day, price):
 
 def run(lake, days):
     catalog = lake.open().catalog
-    return launch(catalog, list(catalog.tables.values()), days, lambda attempts: None)
+    return launch(catalog, list(catalog.tables.values()), days, Listener())
 
 
 def failed_days(lake, key):
@@ -101,4 +102,5 @@ def test_assets_jobs_and_groups_follow_the_naming_convention(
         assert isinstance(spec.partitions_def, dg.DailyPartitionsDefinition)
         assert spec.description
         assert spec.freshness_policy
-        assert all(column.description for column in spec.metadata["dagster/column_schema"].columns)
+        columns = spec.metadata["dagster/column_schema"].columns
+        assert {bool(column.description) for column in columns} == {True}

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from lavoro_lake.orchestration.working_ahead import one_ahead
+from lavoro_lake.orchestration.assets.prefetch import one_ahead
 
 
 def test_the_next_commit_is_made_while_the_last_is_in_hand_and_a_fault_comes_in_its_turn():

@@ -14,8 +14,8 @@ import time_machine
 
 from lavoro_lake.model.errors import WarehouseError
 from lavoro_lake.monitoring.alerts.watch import watch
-from lavoro_lake.orchestration import watching
 from lavoro_lake.orchestration.assembly import assemble
+from lavoro_lake.orchestration.automation import alerts
 from lavoro_lake_tests import inboxes
 
 
@@ -71,7 +71,7 @@ def test_an_idle_tick_reads_no_records_and_the_clock_alone_brings_a_missed_load(
     load_the_first_day(lake)
     tick = ticker(lake, instance)
     assert tick("03 07:16") == "Open incidents: 0."
-    with patch.object(watching, "watch", side_effect=AssertionError):
+    with patch.object(alerts, "watch", side_effect=AssertionError):
         assert tick("03 07:29").startswith("Nothing has changed")
     tick("03 07:30")
     assert titles(hook) == [
@@ -83,7 +83,7 @@ def test_it_waits_for_a_run_to_end_but_not_for_ever(lake, hook, instance):
     with at("02 06:00"):
         load(lake, "2026-01-01")
     tick = ticker(lake, instance)
-    with patch.object(watching, "is_busy", return_value=True):
+    with patch.object(alerts, "is_busy", return_value=True):
         assert tick("02 06:01").startswith("A run is under way")
         tick("02 06:17")
     assert len(hook.received) == 1
@@ -105,7 +105,7 @@ def test_a_run_that_dies_with_no_record_alerts_until_one_succeeds(lake, hook, in
 def test_a_warehouse_out_of_reach_is_told_once(lake, hook, instance):
     load_the_first_day(lake)
     tick = ticker(lake, instance)
-    with patch.object(watching, "mark_of", side_effect=WarehouseError("Access denied.")):
+    with patch.object(alerts, "count_records", side_effect=WarehouseError("Access denied.")):
         tick("02 09:00")
         assert not hook.received
         tick("02 09:11"), tick("02 09:30")
@@ -120,7 +120,7 @@ def test_validacao_cargas_lists_every_table_and_fails_when_one_is_critical(lake,
         fresh = job.execute_in_process(instance=instance)
     (output,) = [event for event in fresh.all_events if event.is_successful_output]
     listed = output.step_output_data.metadata["freshness"].md_str
-    assert "|gold_operacoes.fato_vendas_diarias|OK|2026-01-01|2.0|24|" in listed
+    assert "|gold_operacoes.fato_vendas_diarias|OK|2026-01-01|2.0 h|24 h|" in listed
     assert not hook.received
 
     with at("04 08:00"):
@@ -130,6 +130,7 @@ def test_validacao_cargas_lists_every_table_and_fails_when_one_is_critical(lake,
     assert "02/01/2026 06:00 (50 horas antes da verificação)" in message["message"]
 
 
+@pytest.mark.slow
 def test_a_real_daemon_sends_one_message_by_e_mail_and_one_to_a_webhook(lake, hook):
     yesterday = lake.open().today() - timedelta(1)
     with inboxes.mailbox() as mail:

@@ -96,5 +96,7 @@ def test_the_sensor_carries_an_old_bronze_day_on_to_gold_once(lake, instance):
     assert runs == [("2026-01-02", "2026-01-02", ["gold", "silver"])]
     assert sensor_tick(lake, instance, cursor)[0] == []
 
+    assert sensor_tick(lake, instance)[0] == runs  # Only the cursor kept it from asking again.
     lake.load([f"silver.{ORDERS}", GOLD], "2026-01-02", only=True)
     assert sensor_tick(lake, instance, cursor)[0] == []
+    assert sensor_tick(lake, instance)[0] == []

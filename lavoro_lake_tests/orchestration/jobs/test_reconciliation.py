@@ -8,9 +8,9 @@ import time_machine
 
 from lavoro_lake.model.days import span
 from lavoro_lake.model.reconciliation import ReconciliationSettings
-from lavoro_lake.orchestration import source_sensors
 from lavoro_lake.orchestration.assembly import assemble
-from lavoro_lake_tests.orchestration.test_automation import requested
+from lavoro_lake.orchestration.automation import source_sensors
+from lavoro_lake_tests.orchestration.automation.test_automation import requested
 from lavoro_lake_tests.stores import GOLD, SD2, Chain, at, by_day_and_store, sales_of
 
 ALL = ["bronze", "gold", "silver"]
@@ -87,7 +87,9 @@ def test_the_night_reloads_just_the_days_that_differ_though_a_company_is_down(tm
             for e in result.all_events
             if e.is_asset_observation
         ]
-        assert {each.metadata["days to reload"].value for each in seen} == {"2026-03-03", "none"}
+        compared = [each.metadata for each in seen if not each.partition]
+        assert {each["days to reload"].value for each in compared} == {"2026-03-03", "none"}
+        assert {each.partition for each in seen} == {None, "2026-03-03"}
         assert daemon.follow("reparar_diferencas") == [("2026-03-03", "2026-03-03", ALL)]
         assert daemon.tick("reparar_diferencas") == []
     assert chain.gold() == by_day_and_store(sales)
@@ -150,6 +152,33 @@ def test_a_file_starts_its_own_days_once_it_stops_changing(lake, instance):
     assert lake.sql("SELECT SUM(receita) FROM gold_operacoes_dev.fato_vendas_diarias") == [(30,)]
     late = lake.sql("SELECT data_particao, linhas_origem - linhas_lake FROM ctl_dev.diferencas")
     assert late == [(date(2026, 1, 4), 1)]
+
+
+@pytest.mark.parametrize("remedy", ["copied again", "moved back", "taken away"])
+def test_a_day_failed_by_a_broken_file_clears_once_the_file_is_put_right(lake, instance, remedy):
+    lake.configure("2026-01-02", reconciliation={"settle_seconds": 0})
+    file, daemon = lake.drop_orders("2026-01-02.csv", order(1, 2)), Daemon(lake, instance)
+    lake.load("fato_vendas_diarias", "2026-01-02")
+    assert daemon.follow("arquivos_novos") == []
+    good = file.rename(lake.path / "good.csv")
+    file.write_text("outra;coisa\n1;2\n")
+    job = daemon.definitions.resolve_job_def("carga_diaria")
+    job.execute_in_process(instance=instance, partition_key="2026-01-02", raise_on_error=False)
+    assert lake.sql("SELECT 1 FROM ctl_dev.publicacao WHERE situacao = 'FALHA'") == [(1,)] * 3
+
+    file.unlink()
+    if remedy == "copied again":
+        file.write_bytes(good.read_bytes())
+    elif remedy == "moved back":
+        good.rename(file)
+
+    (request,) = daemon.tick("arquivos_novos")
+    instance.report_run_failed(instance.create_run_for_job(job, tags=request.tags))
+    assert daemon.tick("arquivos_novos") == []  # A repair that fails does not loop.
+    assert requested([request])[0][:2] == ("2026-01-02", "2026-01-02")
+    lake.run(["/".join(key.path) for key in request.asset_selection], "2026-01-02", only=True)
+    assert lake.sql("SELECT DISTINCT confiavel_flag FROM ctl_dev.publicacao") == [(True,)]
+    assert daemon.follow("arquivos_novos") == []
 
 
 def test_a_large_file_is_read_by_a_run_and_not_by_a_sensor(lake, instance, monkeypatch):

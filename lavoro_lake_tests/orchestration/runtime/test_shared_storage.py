@@ -11,13 +11,15 @@ import pytest
 import yaml
 
 from lavoro_lake.catalog.home import open_home
+from lavoro_lake.lake.shared_storage import local_storage_warnings
 from lavoro_lake.model.errors import LakeError, UsageError
-from lavoro_lake.orchestration.instance import prepare_instance
-from lavoro_lake.orchestration.launching import open_instance
-from lavoro_lake.pipeline.sharing import left_on_one_machine
+from lavoro_lake.orchestration.runtime.instance import prepare_instance
+from lavoro_lake.orchestration.runtime.launch import open_instance
 from lavoro_lake_tests.lakes import LakeFolder
 from lavoro_lake_tests.postgres import Postgres, wait_until
 from lavoro_lake_tests.servers import free_port
+
+pytestmark = pytest.mark.slow
 
 PASSWORD = "segredo-do-dagster"
 TABLES = """
@@ -126,7 +128,7 @@ def test_a_wrong_password_is_one_line_without_it(shared):
 def test_nothing_is_called_out_when_all_is_shared(lake):
     places = {"bronze": "gs://lago/bronze", "drop_folder": "gs://lago/entrada"}
     target = {"warehouse": "bigquery", "dagster_postgres_url": "${URL}", **places}
-    assert not left_on_one_machine(open_home(lake.configure(environments={"dev": target}).path))
+    assert not local_storage_warnings(open_home(lake.configure(environments={"dev": target}).path))
 
 
 def test_a_storage_of_the_users_own_replaces_the_lakes_but_not_its_url(lake):

@@ -6,11 +6,11 @@ from datetime import date
 import pytest
 import time_machine
 
-from lavoro_lake.pipeline import extracting
-from lavoro_lake.pipeline.lake import Run
+from lavoro_lake.lake import Run
+from lavoro_lake.pipeline.bronze import database_loads
 from lavoro_lake.pipeline.runner import run_tables
 from lavoro_lake.records.attempt import State
-from lavoro_lake.sources.connection import TransientError
+from lavoro_lake.sources.database.connection import TransientError
 
 DECLARATIONS = """
     from datetime import date
@@ -109,14 +109,14 @@ def test_an_interrupted_range_resumes_and_a_finished_one_loads_again(erp):
 
 
 def test_a_transient_error_is_tried_again(erp, monkeypatch):
-    real, faults = extracting.extract, [TransientError("connection reset")]
+    real, faults = database_loads.extract, [TransientError("connection reset")]
 
     def flaky(*arguments):
         if faults:
             raise faults.pop()
         return real(*arguments)
 
-    monkeypatch.setattr(extracting, "extract", flaky)
+    monkeypatch.setattr(database_loads, "extract", flaky)
     (attempt,) = erp.load("bronze.loja_erp_vendas", "2026-01-01").values()
     assert (faults, attempt.ledger.valid.rows) == ([], 1)
 

@@ -5,9 +5,9 @@ from datetime import date
 import pytest
 import time_machine
 
-from lavoro_lake.pipeline import extracting
+from lavoro_lake.pipeline.bronze import database_loads
 from lavoro_lake.records.attempt import State
-from lavoro_lake.sources.connection import TransientError
+from lavoro_lake.sources.database.connection import TransientError
 
 DECLARATIONS = """
     from datetime import date
@@ -64,7 +64,7 @@ def test_the_opening_balance_is_counted_once_when_the_first_day_moves(lake, syst
 
 
 def test_resuming_reads_again_a_day_that_had_not_ended(lake, monkeypatch):
-    table, real = ledger(lake, "banco", "2026-01-01"), extracting.extract
+    table, real = ledger(lake, "banco", "2026-01-01"), database_loads.extract
 
     def first_chunk_fails(database, table, query, days, *rest):
         if days[1] == date(2026, 1, 2):
@@ -72,7 +72,7 @@ def test_resuming_reads_again_a_day_that_had_not_ended(lake, monkeypatch):
         return real(database, table, query, days, *rest)
 
     with time_machine.travel("2026-01-04T20:00:00-03:00"), monkeypatch.context() as patch:
-        patch.setattr(extracting, "extract", first_chunk_fails)
+        patch.setattr(database_loads, "extract", first_chunk_fails)
         lake.run(table, "2026-01-01", "2026-01-04")
     lake.database("erp", "INSERT INTO razao VALUES ('2026-01-04', 7)")
     with time_machine.travel("2026-01-05T08:00:00-03:00"):

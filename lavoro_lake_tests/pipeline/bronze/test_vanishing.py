@@ -7,7 +7,7 @@ import pytest
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.records.attempt import State
 from lavoro_lake_tests.lakes import CASES, ORDERS
-from lavoro_lake_tests.pipeline.test_volume_holds import GOLD, in_gold, release
+from lavoro_lake_tests.pipeline.transform.test_volume_holds import GOLD, in_gold, release
 
 DAY, NEXT = date(2026, 3, 2), date(2026, 3, 3)
 BILLING = "desempar_protheus_faturamento"
@@ -38,7 +38,7 @@ def test_a_purge_leaves_bronze_and_silver_as_they_were_until_it_is_released(prot
     assert protheus.run(BILLING, DAY)["silver", BILLING, str(DAY)].state is State.HELD
     assert (protheus.sql(bronze), protheus.sql(BILLED)) == before
     (protheus.path / "erp.db").unlink()  # A release reads no source.
-    assert all(attempt.state.is_good for attempt in release(protheus, BILLING, DAY))
+    assert {attempt.state.is_good for attempt in release(protheus, BILLING, DAY)} == {True}
     assert (protheus.sql(bronze), protheus.sql(BILLED)) == ([(0,)], [(None,)])
     assert release(protheus, BILLING, DAY) == []  # A second time, nothing is left to do.
     assert protheus.sql("SELECT COUNT(*) FROM ctl_dev.liberacoes") == [(1,)]

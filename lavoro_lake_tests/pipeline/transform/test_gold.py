@@ -8,18 +8,18 @@ import duckdb
 import pytest
 import time_machine
 
+from lavoro_lake.lake import Run
 from lavoro_lake.model.errors import LakeError, UsageError
-from lavoro_lake.monitoring.standing import findings
+from lavoro_lake.operations.month_close.command import close_month
+from lavoro_lake.operations.status.command import report_status
 from lavoro_lake.orchestration.assembly import assemble
-from lavoro_lake.pipeline.closing import close_month
-from lavoro_lake.pipeline.lake import Run
 from lavoro_lake.quality.privacy import privacy_of
 from lavoro_lake.records.attempt import State
 from lavoro_lake_tests.lakes import CASES
 from lavoro_lake_tests.pipeline.mini_erp import MINI, drop, mini
 
 GOLD = "gold_operacoes_dev"
-GUIDE = (Path(__file__).parents[2] / "docs/adding-a-company.md").read_text(encoding="utf-8")
+GUIDE = (Path(__file__).parents[3] / "docs/adding-a-company.md").read_text(encoding="utf-8")
 PRODUCTS = """
     from lavoro_lake.tables.contracts.cadastros import Produto
 
@@ -101,8 +101,12 @@ def test_a_closed_month_stays_frozen_and_reports_changes(lake):
     lake.load("fato_faturamento", "2026-01-01", "2026-01-30")
     with pytest.raises(LakeError, match="2026-01-31: missing"):
         close()
-    for wrong in [("2026-13",), ("2999-01",), ("2026-01", "nobody")]:
-        with pytest.raises(UsageError):
+    for wrong, words in {
+        ("2026-13",): "is not a month",
+        ("2999-01",): "has not ended",
+        ("2026-01", "nobody"): "nobody has nothing to close",
+    }.items():
+        with pytest.raises(UsageError, match=words):
             close(*wrong)
     lake.load("fato_faturamento", "2026-01-31")
     shown = f"SELECT valor_total, cliente, situacao_publicacao FROM {GOLD}.visao_faturamento"
@@ -135,7 +139,7 @@ def test_a_closed_month_stays_frozen_and_reports_changes(lake):
         "  a was closed for 2026-01 at 120.00 and is now 113.00, a difference of -7.00."
     ) in (status := lake.call("status").stdout)
     assert status.count("CHANGED") == 1
-    assert all("already closed" in line for line in close())
+    assert ["already closed" in line for line in close()] == [True, True]  # One for each company.
     assert lake.sql(frozen) == whole
 
 
@@ -155,10 +159,15 @@ def test_a_new_company_joins_every_table_and_its_sales_keep_their_days_structure
     lake.database("erp", "UPDATE SA3020 SET A3_SUPER = '000003' WHERE A3_COD < '000003'")
     with on("2026-03-04"):
         lake.load("terceira_protheus", first, last)
-        assert "stale" in {finding.kind for finding in findings(lake.open())}
+        assert "stale" in {finding.kind for finding in report_status(lake.open()).entries}
         gold = re.search(r"run (dim_.*?)--only", GUIDE, re.S)[1].replace("\\", "").split()
         lake.load(gold, first, last, only=True)
-        behind = {f.table.name for f in findings(lake.open()) if f.kind in ("stale", "missed")}
+        behind = {
+            t.id.name
+            for f in report_status(lake.open()).entries
+            if f.kind in ("stale", "missed")
+            for t in f.origins
+        }
         assert behind == {"dim_1", "dim_2", "dim_3"}  # Which this test never loads.
 
     for table in lake.open().catalog.tables.values():
@@ -189,7 +198,7 @@ def test_a_dimension_that_fails_does_not_cost_a_fact(lake):
     assert attempts["gold", "dim_produtos", "2026-01-01"].state is State.FAILED
     fact = attempts["gold", "fato_faturamento", "2026-01-01"]
     assert fact.state is State.PUBLISHED
-    assert any("1 rows break PRODUTO_ID_DESCONHECIDO" in check.summary for check in fact.checks)
+    assert any("1 row breaks PRODUTO_ID_DESCONHECIDO" in check.summary for check in fact.checks)
     assert lake.sql(f"SELECT valor_total, produto FROM {GOLD}.visao_faturamento") == [(100, None)]
 
 

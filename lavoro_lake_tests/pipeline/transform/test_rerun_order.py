@@ -8,6 +8,8 @@ import pytest
 
 from lavoro_lake_tests.lakes import ORDERS
 
+pytestmark = pytest.mark.slow
+
 DAYS = (1, 2, 3, 4)
 FILES = ("a.csv", "b.csv", "c.csv")
 

@@ -10,11 +10,12 @@ import dagster as dg
 import pytest
 import time_machine
 
+from lavoro_lake.lake import Run
 from lavoro_lake.model.days import span
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.orchestration.launching import open_instance
-from lavoro_lake.pipeline.lake import Run
-from lavoro_lake.pipeline.releasing import apply_releases, plan_releases
+from lavoro_lake.operations.release.command import apply_releases, plan_releases
+from lavoro_lake.orchestration.runtime.launch import open_instance
+from lavoro_lake.quality.volume.check import FlaggedVolumeDetails, SeriesDetails
 from lavoro_lake.records.attempt import State
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
 from lavoro_lake_tests.upgrades.contents import rebuilt
@@ -39,6 +40,10 @@ def orders(day, share=1.0, without=None, price="10.00"):
 def deliver(lake, day, *arguments, **options):
     lake.drop_orders(f"{day}.csv", *orders(day, *arguments, **options))
     return lake.run(GOLD, day)["silver", ORDERS, str(day)]
+
+
+def series(attempt):
+    return volume(attempt).details.read_as(SeriesDetails)
 
 
 def volume(attempt):
@@ -85,12 +90,12 @@ def test_the_short_day_is_the_only_one_flagged_and_stays_out_of_gold(lab):
 
 def test_the_check_and_the_view_give_the_mean_of_the_last_four_same_weekdays(lab):
     lake, attempts = lab
-    facts = volume(attempts["silver", ORDERS, str(SHORT)]).facts
+    details = volume(attempts["silver", ORDERS, str(SHORT)]).details.read_as(SeriesDetails)
     compared = [SHORT - timedelta(weeks=n) for n in (4, 3, 2, 1)]
     mean = sum(len(orders(day)) for day in compared) / 4
-    assert facts["days compared"] == [str(day) for day in compared]
-    assert (facts["direction"], facts["measure"]) == ("QUEDA", "LINHAS")
-    assert (facts["observed"], facts["reference"]) == (len(orders(SHORT, 0.6)), mean)
+    assert list(details.days_compared) == list(compared)
+    assert (details.direction, details.measure) == ("QUEDA", "LINHAS")
+    assert (details.observed, details.reference) == (len(orders(SHORT, 0.6)), mean)
     assert lake.sql(
         "SELECT data_particao, referencia, linhas < limite_inferior FROM ctl_dev.volume "
         "WHERE situacao IN ('QUEDA', 'ALTA')"
@@ -108,7 +113,9 @@ def test_a_backtest_of_the_table_counts_the_alerts_of_each_limit(lab):
 
 def test_the_command_that_status_gives_publishes_the_day_and_records_who_and_why(lake):
     command = f"lavoro release silver_operacoes.{ORDERS} {SHORT} --reason"
-    assert lake.call("status").stdout.count(f"Next: if the figures are right, {command}") == 2
+    assert "HELD" in lake.call("status").stdout
+    assert lake.call("status").stdout.count(f"Next: if the figures are right, {command}") == 1
+    assert f"Reaches: gold_operacoes.{GOLD}" in lake.call("status").stdout
     result = lake.call(*command.split()[1:], "Greve de caminhoneiros", "--by", "ana")
     assert result.returncode == 0, result.stderr
     assert in_gold(lake, SHORT) == len(orders(SHORT, 0.6))
@@ -143,9 +150,9 @@ def test_a_day_first_loaded_late_is_only_flagged_and_joins_references_once_accep
     with morning_after(NEXT + timedelta(14)):
         late = deliver(lake, NEXT, 0.6)
         assert (late.state, volume(late).passed) == (State.PUBLISHED, False)
-        assert str(NEXT) not in volume(deliver(lake, week_later)).facts["days compared"]
+        assert NEXT not in series(deliver(lake, week_later)).days_compared
         release(lake, ORDERS, NEXT)
-        assert str(NEXT) in volume(deliver(lake, week_later)).facts["days compared"]
+        assert NEXT in series(deliver(lake, week_later)).days_compared
 
 
 def test_a_new_normal_publishes_the_later_days_that_were_held_at_its_level(lake):
@@ -154,10 +161,28 @@ def test_a_new_normal_publishes_the_later_days_that_were_held_at_its_level(lake)
     assert in_gold(lake, NEXT) == len(orders(NEXT, 0.6))
 
 
+def test_a_second_release_can_make_the_day_the_new_normal(lake):
+    assert deliver(lake, NEXT, 0.6).state is State.HELD
+    release(lake, ORDERS, SHORT)
+    assert in_gold(lake, NEXT) != len(orders(NEXT, 0.6))
+
+    again = ("release", ORDERS, SHORT, "--reason", "Lojas fechadas", "--new-normal")
+    first, second = lake.call(*again), lake.call(*again)
+
+    assert first.stderr.startswith(f"Releasing silver_operacoes.{ORDERS} {SHORT}, as the new")
+    assert second.stderr.startswith("Already released")
+    assert in_gold(lake, NEXT) == len(orders(NEXT, 0.6))
+    assert lake.sql("SELECT novo_normal_flag FROM ctl_dev.liberacoes ORDER BY 1") == [
+        (False,),
+        (True,),
+    ]
+
+
 def test_a_silent_branch_is_named_and_does_not_hold_the_day(lake):
     attempt = deliver(lake, NEXT, without="TO")
     assert (attempt.state, volume(attempt).passed) == (State.PUBLISHED, False)
-    assert {(b["branch"], b["observed"]) for b in volume(attempt).facts["branches"]} == {("TO", 0)}
+    branches = volume(attempt).details.read_as(FlaggedVolumeDetails).branches
+    assert {(b.branch, b.observed) for b in branches} == {("TO", 0)}
     assert "Branch TO has 0 rows" in volume(attempt).summary
 
 
@@ -168,7 +193,7 @@ def test_a_silent_branch_is_named_and_does_not_hold_the_day(lake):
 def test_a_spike_or_a_low_amount_only_warns(lake, change, finding):
     attempt = deliver(lake, NEXT, **change)
     assert attempt.state is State.PUBLISHED
-    assert (volume(attempt).facts["direction"], volume(attempt).facts["measure"]) == finding
+    assert (series(attempt).direction, series(attempt).measure) == finding
 
 
 def test_today_is_judged_only_once_it_has_ended(lake):

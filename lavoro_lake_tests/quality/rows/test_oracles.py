@@ -13,13 +13,13 @@ import pytest
 from stdnum.br import cnpj, cpf
 
 from lavoro_lake.model.naming import Relation
-from lavoro_lake.quality.formats import FORMATS
-from lavoro_lake.records.control_schemas import TABLES
+from lavoro_lake.quality.rows.formats import FORMATS
+from lavoro_lake.records.ctl.schemas import TABLES
 from lavoro_lake.warehouse.duckdb import _DuckDBSession
 from lavoro_lake.warehouse.quoting import literal
 from lavoro_lake_tests import zetasql_oracle
 from lavoro_lake_tests.quality.declared import VENDAS, broken, declare, declare_gold, drop
-from lavoro_lake_tests.quality.test_rules import CONTRACT, HEADER, row, sales
+from lavoro_lake_tests.quality.rows.test_rules import CONTRACT, HEADER, row, sales
 
 DAYS = [date(2026, 3, 2) + timedelta(n) for n in range(3)]
 WORDS = ["", "a", "ab", "abc", "ba", "bab", "Ab", "ação", "a'b", "a\\b", "a.b", "12", "a1", "%"]
@@ -158,6 +158,7 @@ def test_an_email_is_one_address_with_a_domain(lake):
     assert accepted(lake, "email", [*good, *bad]) == good
 
 
+@pytest.mark.slow
 def test_every_statement_of_the_checks_and_the_profile_is_valid_on_bigquery(lake, monkeypatch):
     statements, translate = {}, _DuckDBSession._translate
 
@@ -174,7 +175,7 @@ def test_every_statement_of_the_checks_and_the_profile_is_valid_on_bigquery(lake
     assert lake.call("profile", f"bronze.{VENDAS}", "--from", "2026-03-02").returncode == 0
     for marker in ("_bare_cor", "repetition", "WITH unreadable", "filled_1", "AS valores"):
         assert any(marker in statement for statement in statements)
-    listing = broken(attempts["silver", VENDAS, "2026-03-02"])["PESO_ILEGIVEL"]["query"]
+    listing = broken(attempts["silver", VENDAS, "2026-03-02"])["PESO_ILEGIVEL"].query
     assert lake.sql(listing)
     offences = {name: kind for name, (kind, _) in TABLES["ocorrencias"][1].items()}
     statements[listing] = {"ctl_dev.ocorrencias": (offences, [])}

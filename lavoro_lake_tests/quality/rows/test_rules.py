@@ -5,11 +5,19 @@ import pytest
 
 from lavoro_lake.model.anomalies import WHOLE_ROW
 from lavoro_lake.model.errors import UsageError
-from lavoro_lake.quality.audit import checks_of
-from lavoro_lake.quality.presence import expects_rows
+from lavoro_lake.quality.days.checks import checks_of
+from lavoro_lake.quality.days.expected_rows import expects_rows
 from lavoro_lake.sources.files import cells
 from lavoro_lake_tests.lakes import LakeFolder
-from lavoro_lake_tests.quality.declared import VENDAS, broken, check, declare, declare_gold, drop
+from lavoro_lake_tests.quality.declared import (
+    VENDAS,
+    broken,
+    check,
+    declare,
+    declare_gold,
+    drop,
+    rules,
+)
 
 HEADER = "id;dia;valor;uf;email;peso;caixas;visto;cor"
 CONTRACT = """
@@ -72,42 +80,42 @@ def test_a_bad_email_warns_and_keeps_the_sale(march):
     _, on = march
     assert (on(2).state, on(2).ledger.valid.rows) == ("PUBLICADA", 2)
     assert not check(on(2), "rules").passed and not check(on(2), "rules").blocking
-    assert broken(on(2))["EMAIL_INVALIDO"]["examples"] == ["sem-arroba"]
+    assert broken(on(2))["EMAIL_INVALIDO"].examples == ("sem-arroba",)
 
 
 def test_a_broken_rule_gives_its_count_five_values_and_a_query_for_every_row(march):
     lake, on = march
     result = broken(on(3))["UF_INVALIDO"]
-    assert (result["action"], result["rows"]) == ("reject", 9)
-    assert result["examples"] == ["X0", "X1", "X2", "X3", "X4"]
-    listed = lake.sql(result["query"])
+    assert (result.action, result.rows) == ("reject", 9)
+    assert result.examples == ("X0", "X1", "X2", "X3", "X4")
+    listed = lake.sql(result.query)
     assert [(key, line) for key, *_, line in listed] == [(f"b{n}", n + 4) for n in range(9)]
     assert listed[6][2] == '{"UF_INVALIDO": "X6"}'
 
 
 def test_a_rejected_amount_but_no_duplicate_is_missing_through_gold(march):
     lake, on = march
-    assert [key for key, *_ in lake.sql(broken(on(3))["DUPLICATA"]["query"])] == ["b9"]
+    assert [key for key, *_ in lake.sql(broken(on(3))["DUPLICATA"].query)] == ["b9"]
     for layer in ("silver", "gold"):
         assert (on(3, layer).state, on(3, layer).missing_amount) == ("PARCIAL", Decimal(90))
 
 
 def test_defaults_and_failed_casts_are_counted(march):
-    facts = check(march[1](4), "rules").facts
-    assert facts["defaults filled"] == {"peso": 2}
-    assert facts["failed casts"] == {"CAIXAS_INCOMPATIVEL": 1, "PESO_ILEGIVEL": 1}
-    assert broken(march[1](4))["CAIXAS_INCOMPATIVEL"]["examples"] == ["duas"]
+    details = rules(march[1](4))
+    assert details.defaults_filled == {"peso": 2}
+    assert details.failed_casts == {"CAIXAS_INCOMPATIVEL": 1, "PESO_ILEGIVEL": 1}
+    assert broken(march[1](4))["CAIXAS_INCOMPATIVEL"].examples == ("duas",)
 
 
 def test_an_unreadable_optional_value_does_not_cost_the_row(march):
     lake, on = march
     assert lake.sql(f"SELECT peso FROM silver_operacoes_dev.{VENDAS} WHERE id = 'c1'") == [(0,)]
     result = broken(on(4))["PESO_ILEGIVEL"]
-    assert (result["action"], result["examples"]) == ("warn", ["pesado"])
+    assert (result.action, result.examples) == ("warn", ("pesado",))
 
 
 def test_an_unreadable_optional_value_does_not_cover_for_a_required_one(march):
-    assert check(march[1](11), "rules").facts["rejected"] == {"VISTO_ILEGIVEL": 1}
+    assert rules(march[1](11)).rejected == {"VISTO_ILEGIVEL": 1}
 
 
 def test_a_half_empty_column_warns_unless_it_is_sparse(march):
@@ -119,16 +127,16 @@ def test_a_half_empty_column_warns_unless_it_is_sparse(march):
 def test_a_column_is_as_fresh_as_its_newest_value(march):
     _, on = march
     assert "VISTO_DESATUALIZADO" in broken(on(6))
-    assert "VISTO_DESATUALIZADO" in check(on(5), "rules").facts["rules passed"]
+    assert "VISTO_DESATUALIZADO" in rules(on(5)).rules_passed
 
 
 def test_an_outlier_is_kept_in_silver_and_listed_when_it_holds_gold(march):
     lake, on = march
     assert on(9).ledger.valid.rows == 13
-    assert broken(on(9))["VALOR_ATIPICO"]["examples"] == ["999"]
+    assert broken(on(9))["VALOR_ATIPICO"].examples == ("999",)
     assert on(9, "gold").state == "RETIDA"
     result = broken(on(9, "gold"))["VALOR_FORA_DA_FAIXA"]
-    assert [(key, values) for key, _, values, *_ in lake.sql(result["query"])] == [
+    assert [(key, values) for key, _, values, *_ in lake.sql(result.query)] == [
         ("f12", '{"VALOR_FORA_DA_FAIXA": "999"}')
     ]
 
@@ -144,7 +152,7 @@ def test_a_totals_row_is_rejected_and_nothing_is_missing(march):
     lake, on = march
     assert on(14, "bronze").ledger.source.amount == on(14).ledger.source.amount == 20
     assert on(14).state == "PUBLICADA" and check(on(14), "rules").passed
-    assert broken(on(14))["LINHA_DE_TOTAL"]["examples"] == ["line 4 of b.csv"]
+    assert broken(on(14))["LINHA_DE_TOTAL"].examples == ("line 4 of b.csv",)
     assert lake.sql("SELECT valor FROM ctl_dev.rejeitados WHERE motivo = 'LINHA_DE_TOTAL'") == [
         (None,)
     ]
@@ -195,7 +203,7 @@ def test_actions_differ_by_environment_and_a_rerun_from_bronze_recovers_rows(lak
     assert [a.state for a in silver] == ["PUBLICADA", "RETIDA", "RETIDA"]
     assert check(silver[0], "rules").passed
     assert "5.3% of the rows were rejected" in silver[1].message
-    assert len(lake.sql(broken(silver[1])["UF_INVALIDO"]["query"])) == 1
+    assert len(lake.sql(broken(silver[1])["UF_INVALIDO"].query)) == 1
 
     (lake.path / f"entrada/{VENDAS}/a.csv").unlink()
     configure(CONTRACT.replace('valid="uf"', 'valid="uf_ex"'))

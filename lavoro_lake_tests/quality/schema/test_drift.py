@@ -105,7 +105,7 @@ def test_a_changed_type_is_cast_safely_and_its_failures_are_counted(drifted):
     rules = shown["silver", "tipo_balcao_vendas", "rules", "2026-03-02"].metadata
     assert rules["failed casts"].value == {"CAIXAS_ILEGIVEL": 1}
     text = rules["broken rules"].value
-    assert "**CAIXAS_ILEGIVEL** (warn): 1 rows" in text and "` duas `" in text
+    assert "**CAIXAS_ILEGIVEL** (warn): broken by 1 row." in text and "` duas `" in text
     assert len(lake.sql(text.split("```sql\n")[1].removesuffix("```"))) == 1
 
 

@@ -10,13 +10,13 @@ import pytest
 import time_machine
 from pytest import approx
 
-from lavoro_lake.model.incident import Kind
+from lavoro_lake.model.incident import IncidentKind
 from lavoro_lake.model.naming import Layer, TableId
-from lavoro_lake.monitoring import retention
-from lavoro_lake.monitoring.budget_words import budget_incidents
+from lavoro_lake.monitoring.health.answer import Answer
 from lavoro_lake.monitoring.health.facts import gather
-from lavoro_lake.monitoring.health.verdict import Answer
-from lavoro_lake.monitoring.objectives import measure
+from lavoro_lake.monitoring.objectives.measure import measure
+from lavoro_lake.monitoring.objectives.wording import budget_incidents
+from lavoro_lake.operations.retention import command as retention
 from lavoro_lake.warehouse.duckdb import _DuckDBSession
 from lavoro_lake.warehouse.interface import ConflictError
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
@@ -165,7 +165,7 @@ def test_on_bigquery_bytes_have_a_price(month):
 
     rows = month.lake.sql(
         "SELECT bytes_processados, publicacoes, custo, custo_por_publicacao "
-        f"FROM ({opened.control.sql('custos', home=home)}) WHERE bytes_processados > 0"
+        f"FROM ({opened.control.sql('records/ctl/custos', home=home)}) WHERE bytes_processados > 0"
     )
 
     assert len(rows) == 1 + len(DAILY)
@@ -219,7 +219,9 @@ def test_a_commit_is_refused_after_retention_and_a_load_leave_as_many_records(mo
     records = "SELECT COUNT(*) FROM ctl_dev.execucao WHERE camada = 'bronze'"
     before = lake.sql(records)
     with opened.warehouse.reader() as session:
-        (position,) = session.rows(opened.control.sql("position", table=bronze, tables=[bronze]))
+        (position,) = session.rows(
+            opened.control.sql("pipeline/commit/position", table=bronze, tables=[bronze])
+        )
         cursor = opened.control.count(session)
 
     with time_machine.travel(NEXT_NOON + timedelta(200)):
@@ -229,7 +231,9 @@ def test_a_commit_is_refused_after_retention_and_a_load_leave_as_many_records(mo
     assert lake.sql(records) == before
     with opened.warehouse.writer(bronze) as session:
         assert opened.control.count(session) != cursor
-        guard = opened.control.sql("guard", tables=[bronze], records=position["records"])
+        guard = opened.control.sql(
+            "pipeline/commit/guard", tables=[bronze], records=position["records"]
+        )
         with pytest.raises(ConflictError):
             session.commit([], guard)
 
@@ -266,7 +270,7 @@ def test_rows_that_only_the_source_has_lower_completeness_until_they_are_loaded(
     with time_machine.travel(NEXT_NOON):
         lake.call("reconcile", bronze, "--from", day)
         assert series(lake, columns, "bronze")[day] == (110, 101, approx(100 * 101 / 110))
-        assert gather(lake.open(), NEXT_NOON, 30, day).verdict.answer is Answer.NO
+        assert gather(lake.open(), NEXT_NOON, 30, day).summary.answer is Answer.NO
         lake.load(bronze, day)
         lake.load(bronze, day)
     repaired = lake.sql("SELECT recarregada_em FROM ctl_dev.reconciliacao")
@@ -294,7 +298,7 @@ def test_a_spent_budget_is_one_incident_that_names_its_owner_and_consequence(mon
     (incident,) = budget_incidents(month.lake.open(), NEXT_NOON)
     (later,) = budget_incidents(month.lake.open(), NEXT_NOON + timedelta(200))
 
-    assert (incident.kind, incident.scope) == (Kind.ERROR_BUDGET, {"quality"})
+    assert (incident.kind, incident.scope) == (IncidentKind.ERROR_BUDGET, {"quality"})
     assert "5 cargas fora da meta, para um orçamento de 4" in incident.details[1]
     assert "Governança de dados: Revisão da regra" in incident.steps[0]
     # Those days have left the window, and the lake has loaded nothing since.

@@ -9,12 +9,12 @@ import pytest
 
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.naming import Layer, TableId
-from lavoro_lake.records import manifest_listing
-from lavoro_lake.records.bronze_store import BronzeStore
 from lavoro_lake.records.drift import SentColumn
+from lavoro_lake.records.files import manifest_listing
+from lavoro_lake.records.files.bronze_store import BronzeStore
+from lavoro_lake.records.files.manifest import Load
 from lavoro_lake.records.ledger import Tally
-from lavoro_lake.records.manifest import Load
-from lavoro_lake.sources.places import open_place
+from lavoro_lake.storage.places import open_place
 
 TABLE = TableId(Layer.BRONZE, "operacoes", "vendas")
 DAYS = 20
@@ -99,7 +99,7 @@ def test_a_second_look_opens_only_the_folders_that_may_have_changed(home, monkey
 
 def test_a_load_whose_manifest_is_gone_does_not_live_on_in_the_index(home):
     Store(home).manifest(3).unlink()
-    assert 3 not in Store(home).rows()
+    assert Store(home).rows() == [number for number in range(DAYS) if number != 3]
 
 
 def test_a_manifest_that_is_damaged_after_it_was_indexed_is_refused(home):

@@ -13,8 +13,8 @@ import sqlalchemy as sa
 from pyarrow import feather
 
 from lavoro_lake.model.errors import SourceError
-from lavoro_lake.monitoring.diagnosis import diagnose
-from lavoro_lake.sources import connection, extraction
+from lavoro_lake.operations.doctor.command import diagnose
+from lavoro_lake.sources.database import connection, extraction
 from lavoro_lake_tests.postgres import Postgres, wait_until
 from lavoro_lake_tests.servers import need
 
@@ -183,10 +183,11 @@ def test_a_slow_query_is_stopped_on_the_server_and_not_repeated(lake, erp, caplo
 
 def test_the_time_limit_also_ends_a_result_that_is_read_slowly(lake, erp, tmp_path, monkeypatch):
     sell(erp, 5000)
-    after_each_batch(monkeypatch, lambda: time.sleep(1))
+    batches = []
+    after_each_batch(monkeypatch, lambda: (batches.append(1), time.sleep(1)))
     with pytest.raises(SourceError, match="took more than 1 s"):
         extract(declare(lake, erp, query_timeout=1), tmp_path)
-    assert len(list(tmp_path.glob("*.arrow"))) <= 1
+    assert len(batches) <= 1  # Of five.
 
 
 @pytest.mark.parametrize("machines", [1, 5])
@@ -236,6 +237,7 @@ def test_rows_that_change_meanwhile_give_one_moments_view(lake, erp, tmp_path, m
     after_each_batch(monkeypatch, lambda: erp.sql(change))
     rows = rows_of(extract(declare(lake, erp), tmp_path))
     assert (len(rows), sum(row["VALOR"] for row in rows)) == (2500, 25)
+    assert erp.sql("SELECT COUNT(*) FROM vendas") == [(2500 + 3,)]  # It changed after each batch.
 
 
 @pytest.mark.parametrize(

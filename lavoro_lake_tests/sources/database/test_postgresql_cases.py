@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import pytest
 
-from lavoro_lake.monitoring.diagnosis import diagnose
+from lavoro_lake.operations.doctor.command import diagnose
 from lavoro_lake_tests.lakes import CASES
 from lavoro_lake_tests.postgres import Postgres
 
@@ -52,5 +52,8 @@ def test_the_case_gives_the_expected_billing_from_postgresql(lake, postgresql, s
         f"FROM silver_operacoes_dev.{silver} GROUP BY 1 ORDER BY 1"
     )
     opened = lake.open()
+    bronze = {table.name for table in opened.catalog.tables if table.layer == "bronze"}
     read = {table.id.name for table in opened.catalog.with_upstream(opened.catalog.named(silver))}
-    assert not [r for r in diagnose(opened) if r.subject in read and r.grade == "FAULT"]
+    results = [each for each in diagnose(opened) if each.subject in read]
+    assert {each.subject for each in results} == {name for name in read if name in bronze}
+    assert not [each for each in results if each.level in ("FAULT", "WRONG")]

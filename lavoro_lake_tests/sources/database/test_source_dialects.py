@@ -15,10 +15,10 @@ from sqlalchemy.dialects.mssql import pyodbc
 
 from lavoro_lake.catalog.discovery import discover
 from lavoro_lake.model.sources import SourceTable
-from lavoro_lake.sources import connection, layout
-from lavoro_lake.sources.addresses import cause_of, create_engine, read_url
-from lavoro_lake.sources.extraction import extract
-from lavoro_lake.sources.selection import (
+from lavoro_lake.sources.database import connection, layout
+from lavoro_lake.sources.database.extraction import extract
+from lavoro_lake.sources.database.preview import preview_source
+from lavoro_lake.sources.database.selection import (
     NO_ROWS,
     LayoutError,
     RowCount,
@@ -26,8 +26,8 @@ from lavoro_lake.sources.selection import (
     select_table,
     source_name,
 )
-from lavoro_lake.sources.subquery import Subquery, as_subquery
-from lavoro_lake.sources.survey import survey
+from lavoro_lake.sources.database.subquery import Subquery, as_subquery
+from lavoro_lake.storage.database_url import cause_of, create_engine, read_url
 from lavoro_lake_tests.lakes import CASES
 
 DAY = date(2026, 3, 2)
@@ -92,7 +92,7 @@ def test_every_extraction_statement_compiles_for_sql_server_and_hana(lake, tmp_p
             found = extract(database, table, None, days, ZONE, tmp_path)
             assert found.name == source_name(table, source.table)
             with database.connect() as erp:
-                assert not survey(erp, table, None, ZONE, DAY).absent
+                assert not preview_source(erp, table, None, ZONE, DAY).absent
     finally:
         sa.event.remove(sa.Engine, "before_execute", record)
     assert len(statements) >= 4 * len(tables) > 0
@@ -184,7 +184,7 @@ def test_a_driver_that_cancels_only_on_its_cursor_is_stopped_too():
     with (
         pytest.raises(sa.exc.OperationalError, match="interrupted"),
         engine.connect() as source,
-        connection._limited(source, time.monotonic() + 0.3),
+        connection._with_deadline(source, time.monotonic() + 0.3),
     ):
         source.exec_driver_sql(long)
 
@@ -214,8 +214,8 @@ def test_only_what_may_pass_is_tried_again():
     def failure(*arguments):
         return sa.exc.DBAPIError("", None, Exception(*arguments))
 
-    assert connection._may_pass(failure("40001", "chosen as the deadlock victim"))
-    assert not connection._may_pass(failure("42S22", "Invalid column name"))
+    assert connection._is_transient(failure("40001", "chosen as the deadlock victim"))
+    assert not connection._is_transient(failure("42S22", "Invalid column name"))
     with pytest.raises(sa.exc.OperationalError) as misspelt:
         sa.create_engine("sqlite://").connect().exec_driver_sql("SELECT nada")
-    assert not connection._may_pass(misspelt.value)
+    assert not connection._is_transient(misspelt.value)

@@ -6,7 +6,7 @@ import pytest
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.model.file_format import FileFormat
 from lavoro_lake.sources.files import text
-from lavoro_lake_tests.sources.test_file_csv import load, typed
+from lavoro_lake_tests.sources.files.test_file_csv import load, typed
 
 FLAGGED = "V_ILEGIVEL"
 

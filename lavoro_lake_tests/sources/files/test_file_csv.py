@@ -202,9 +202,12 @@ def test_a_missing_column_is_named_unless_it_is_optional(tmp_path):
     assert "preco" not in load(tmp_path, content, optional=["categoria", "preco"]).column_names
 
 
-@pytest.mark.parametrize("content", ["52998224725;Ana\n", "cpf;nome\n529.982;Ana\n"])
-def test_a_private_value_stays_out_of_messages(tmp_path, content):
-    with pytest.raises(SourceError) as info:
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("52998224725;Ana\n", "column is missing: cpf"), ("cpf;nome\n529.982;Ana\n", "••• on line 2")],
+)
+def test_a_private_value_stays_out_of_messages(tmp_path, content, cause):
+    with pytest.raises(SourceError, match=cause) as info:
         load(tmp_path, content, {"cpf": "NUMERIC"}, private=["cpf"])
     assert "529" not in str(info.value)
 

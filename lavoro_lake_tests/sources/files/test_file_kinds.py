@@ -12,7 +12,14 @@ import xlwt
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.model.file_format import FileFormat
 from lavoro_lake.sources.files import inspect_file
-from lavoro_lake_tests.sources.test_file_csv import CLEAN, COLUMNS, EXPECTED, flags, load, typed
+from lavoro_lake_tests.sources.files.test_file_csv import (
+    CLEAN,
+    COLUMNS,
+    EXPECTED,
+    flags,
+    load,
+    typed,
+)
 
 HEADER = list(COLUMNS)
 ROWS = [["001", date(2026, 1, 3), "Nutrição", 12.9], ["002", date(2026, 1, 15), None, 1234.5]]

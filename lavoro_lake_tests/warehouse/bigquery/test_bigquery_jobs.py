@@ -13,7 +13,7 @@ import pytest
 from lavoro_lake.model.environment import BigQuerySettings
 from lavoro_lake.model.errors import WarehouseError
 from lavoro_lake.model.naming import Layer, Relation, TableId
-from lavoro_lake.sources.places import open_place
+from lavoro_lake.storage.places import open_place
 from lavoro_lake.warehouse.bigquery.warehouse import BigQueryWarehouse
 from lavoro_lake.warehouse.interface import Append, ConflictError
 from lavoro_lake_tests.buckets import BUCKET, running_bucket
@@ -157,7 +157,7 @@ def test_a_lake_on_duckdb_loads_none_of_googles_clients(lake):
 import sys
 import lavoro_lake.definitions
 from lavoro_lake.catalog.home import open_home
-from lavoro_lake.pipeline.warehouses import open_warehouse
+from lavoro_lake.catalog.warehouses import open_warehouse
 open_warehouse(open_home())
 print([m for m in sys.modules if m.startswith(("google.auth", "google.cloud.", "dagster_gcp"))])
 """

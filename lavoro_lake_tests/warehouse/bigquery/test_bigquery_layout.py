@@ -8,7 +8,7 @@ import pytest
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.naming import Layer, Relation, TableId
 from lavoro_lake.warehouse.bigquery.warehouse import BigQueryWarehouse
-from lavoro_lake.warehouse.interface import Schema
+from lavoro_lake.warehouse.interface import ConflictError, Schema
 
 OWNER = TableId(Layer.GOLD, "teste", "vendas")
 TABLE = Schema(
@@ -73,3 +73,13 @@ def test_a_dataset_in_another_location_is_refused(warehouse, bigquery_settings):
     elsewhere = BigQueryWarehouse(bigquery_settings.model_copy(update={"location": "EU"}), "dev")
     with pytest.raises(UsageError, match="set it to southamerica-east1"):
         ensure(elsewhere, replace(TABLE, relation=Relation("gold_teste_dev", "nova")))
+
+
+def test_the_guard_still_stops_a_commit_after_somebody_empties_the_lock(warehouse):
+    with warehouse.writer(OWNER) as session:
+        session.commit([], "SELECT TRUE")
+    lock = f"{warehouse.lock_dataset}.gold_teste__vendas"
+    # Not with DELETE: the emulator would go on counting the deleted row.
+    warehouse.connection.client.query(f"CREATE OR REPLACE TABLE {lock} (commits STRING)").result()
+    with warehouse.writer(OWNER) as session, pytest.raises(ConflictError):
+        session.commit([], "SELECT FALSE")

@@ -16,7 +16,7 @@ import pytest
 from lavoro_lake.warehouse.dialect import DialectError, duckdb_type, prepare, translate
 from lavoro_lake_tests import zetasql_oracle
 
-with (Path(__file__).parents[1] / "cases" / "dialect.csv").open(encoding="utf-8") as file:
+with (Path(__file__).parents[2] / "cases" / "dialect.csv").open(encoding="utf-8") as file:
     CASES = list(csv.DictReader(file))
 
 
@@ -197,8 +197,12 @@ def test_each_recorded_case_gets_bigquerys_answer_or_fails_as_it_does(connection
     if "FARM_FINGERPRINT" in case["query"]:
         with pytest.raises(DialectError, match="FARM_FINGERPRINT"):
             on_duckdb(connection, case["query"])
+    elif case["bigquery"].startswith("ERROR: [OUT_OF_RANGE]"):
+        # A bad value. Any other error from DuckDB would mean that the translation is not valid SQL.
+        with pytest.raises((duckdb.ConversionException, duckdb.InvalidInputException)):
+            on_duckdb(connection, case["query"])
     elif case["bigquery"].startswith("ERROR"):
-        with pytest.raises((DialectError, duckdb.Error)):
+        with pytest.raises(DialectError):
             on_duckdb(connection, case["query"])
     else:
         rows = on_duckdb(connection, case["query"])

@@ -1,4 +1,4 @@
 SELECT *
-FROM {{ ctl(view) }}
+FROM {{ ctl('indicadores') }}
 WHERE data_particao BETWEEN {{ first }} AND {{ last }}
 ORDER BY data_particao

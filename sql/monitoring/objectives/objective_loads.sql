@@ -9,7 +9,7 @@ indicators
 {# A view's own query, on these days alone. The windows in ctl.indicadores keep a filter from
    reaching the records, and no column that is used here looks at another day. #}
 {% macro recent_view(name) %}
-({% with ctl = recent %}{% include 'ctl/' ~ name ~ '.sql' %}{% endwith +%}
+({% with ctl = recent %}{% include 'records/ctl/' ~ name ~ '.sql' %}{% endwith +%}
 )
 {% endmacro %}
 WITH first_attempts AS (

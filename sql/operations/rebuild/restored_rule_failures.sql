@@ -1,4 +1,4 @@
--- Offences found again, under the commit that first published their day. An interrupted rebuild
+-- Rule failures found again, under the commit that first published their day. An interrupted rebuild
 -- has left some, and a row that loses its key to a later day adds one to an earlier day's.
 {% set identity %}
 CONCAT(

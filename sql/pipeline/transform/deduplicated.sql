@@ -1,5 +1,5 @@
--- The staged days and the restated ones, after the election.
-WITH standing AS (
+-- The staged days and the restated ones, once each key is on one day only.
+WITH candidate AS (
   SELECT {{ columns | names }}, _day, _filter, _reason, _broken, _values, FALSE AS _lost
   FROM {{ judged }}
   {% for relation, lost in [(winners, false), (losers, true)] if others %}
@@ -18,11 +18,11 @@ WITH standing AS (
 )
 
 SELECT
-  standing.* EXCEPT (_reason, _lost),
+  candidate.* EXCEPT (_reason, _lost),
   IF(COALESCE(NOT flip._wins, _lost), {{ duplicate }}, _reason) AS _reason,
   COALESCE(NOT flip._wins, _lost) AS _across_days
-FROM standing
+FROM candidate
 LEFT JOIN {{ flips }} AS flip
-  ON flip._day = standing._day
-  AND flip.brz_load_id = standing.brz_load_id
-  AND flip.brz_row = standing.brz_row
+  ON flip._day = candidate._day
+  AND flip.brz_load_id = candidate.brz_load_id
+  AND flip.brz_row = candidate.brz_row

@@ -1,6 +1,6 @@
--- The rows whose standing changes when these days are published: those that lose their key to
+-- The rows whose outcome changes when these days are published: those that lose their key to
 -- another day, and those that regain it. Also those that lose to a row of another amount.
-{% macro contenders(relation, day, won) %}
+{% macro candidates(relation, day, won) %}
 SELECT
   {{ table.key | names }},
   {{ day | name }} AS _day,
@@ -11,38 +11,38 @@ SELECT
   {{ won }} AS _won
 FROM {{ relation }}
 {% endmacro %}
-WITH challengers AS (
-  {{ contenders(judged, '_day', true) }}
+WITH incoming AS (
+  {{ candidates(judged, '_day', true) }}
   WHERE {{ among('_day', days) }} AND _filter IS NULL AND _reason IS NULL
   UNION ALL
-  {{ contenders(losers, table.day, false) }}
+  {{ candidates(losers, table.day, false) }}
   WHERE NOT {{ among(table.day, days) }}
 ),
 
-everyone AS (
-  SELECT * FROM challengers
+all_days AS (
+  SELECT * FROM incoming
   UNION ALL
-  {{ contenders(winners, table.day, true) }} AS holder
+  {{ candidates(winners, table.day, true) }} AS holder
   WHERE NOT {{ among(table.day, days) }}
-    AND EXISTS (SELECT 1 FROM challengers WHERE {{ same(table.key, 'challengers', 'holder') }})
+    AND EXISTS (SELECT 1 FROM incoming WHERE {{ same(table.key, 'incoming', 'holder') }})
 ),
 
-disputed AS (
+repeated AS (
   SELECT {{ table.key | names }}
-  FROM everyone
+  FROM all_days
   GROUP BY {{ table.key | names }}
   HAVING COUNT(*) > 1 OR NOT LOGICAL_AND(_won)
 ),
 
 ranked AS (
   SELECT
-    everyone.*,
-    ROW_NUMBER() OVER contest = 1 AS _wins,
-    FIRST_VALUE(_day) OVER contest AS _winning_day,
-    (_amount IS DISTINCT FROM FIRST_VALUE(_amount) OVER contest) AS _disagrees
-  FROM everyone
-  JOIN disputed ON {{ same(table.key, 'everyone', 'disputed') }}
-  WINDOW contest AS (PARTITION BY {{ table.key | names('everyone') }} ORDER BY _mark DESC, _day DESC)
+    all_days.*,
+    ROW_NUMBER() OVER same_key = 1 AS _wins,
+    FIRST_VALUE(_day) OVER same_key AS _winning_day,
+    (_amount IS DISTINCT FROM FIRST_VALUE(_amount) OVER same_key) AS _disagrees
+  FROM all_days
+  JOIN repeated ON {{ same(table.key, 'all_days', 'repeated') }}
+  WINDOW same_key AS (PARTITION BY {{ table.key | names('all_days') }} ORDER BY _mark DESC, _day DESC)
 )
 
 SELECT _day, _amount, brz_load_id, brz_row, _wins, _won, _winning_day, _disagrees

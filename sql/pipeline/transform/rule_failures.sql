@@ -32,7 +32,7 @@ FROM (
 ) AS found
 {% if restated %}
 UNION ALL
--- A restated day was not judged again, so its other offences carry over.
+-- A restated day was not judged again, so its other rule failures carry over.
 SELECT {{ columns | names }}
 FROM (
   SELECT * REPLACE ({{ execution_id }} AS execucao_id)

@@ -1,5 +1,5 @@
 -- A few rows for each day and each set of broken rules, with different values where there are any.
-WITH offenders AS (
+WITH failing AS (
   SELECT
     _day,
     _reason,
@@ -18,7 +18,7 @@ numbered AS (
     ROW_NUMBER() OVER (
       PARTITION BY _day, _reason, _broken, _values ORDER BY file, line, row_key
     ) AS repetition
-  FROM offenders
+  FROM failing
 )
 
 SELECT *

@@ -1,29 +1,22 @@
--- The rows whose key is repeated, judged again for that. Finding them first spares the rest a sort.
-{% set is_valid %}(_filter IS NULL AND _reason IS NULL){% endset %}
+-- Marks as duplicates the rows that lose their key to another row of the same day.
 {# Only valid rows compete for a key, so a broken row never displaces a good one. #}
-{% set contest %}
-(PARTITION BY {{ key | names }}, _day, {{ is_valid | sql }} ORDER BY {{ precedence }})
+{% set competes %}
+(_filter IS NULL AND _reason IS NULL {% for column in key %} AND {{ column | name }} IS NOT NULL{% endfor %})
 {% endset %}
-WITH repeated AS (
-  SELECT {{ scope | names }}
-  FROM {{ judged }}
-  WHERE {{ is_valid | sql }}
-  GROUP BY {{ scope | names }}
-  HAVING COUNT(*) > 1
-),
-
-ranked AS (
+{% set same_key %}
+(PARTITION BY {{ key | names }}, _day, {{ competes | sql }} ORDER BY {{ precedence }})
+{% endset %}
+WITH ranked AS (
   SELECT
     *,
-    ROW_NUMBER() OVER {{ contest | sql }} > 1 AND {{ is_valid | sql }} AS _loses,
+    ROW_NUMBER() OVER {{ same_key | sql }} > 1 AND {{ competes | sql }} AS _loses,
     {% if amount %}
-    ({{ amount | name }} IS DISTINCT FROM FIRST_VALUE({{ amount | name }}) OVER {{ contest | sql }})
+    ({{ amount | name }} IS DISTINCT FROM FIRST_VALUE({{ amount | name }}) OVER {{ same_key | sql }})
     {% else %}
     FALSE
     {% endif %}
       AS _disagrees
-  FROM {{ judged }} AS judged
-  WHERE EXISTS (SELECT 1 FROM repeated WHERE {{ same(scope, 'repeated', 'judged') }})
+  FROM ({{ judged }}) AS judged
 )
 
 SELECT * EXCEPT (_loses, _disagrees) REPLACE (

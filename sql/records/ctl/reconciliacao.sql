@@ -10,8 +10,13 @@ WITH found AS (
 ),
 
 days AS (
-  SELECT DISTINCT comparacao_id, verificada_em, extraida_em, camada, projeto, tabela, data_particao
-  FROM {{ ctl('diferencas') }}
+  SELECT DISTINCT
+    comparacao_id, verificada_em, extraida_em, camada, projeto, tabela, data_particao,
+    STRPOS(dias_a_recarregar, CAST(data_particao AS STRING)) > 0 AS needs_new_load
+  FROM {{ ctl('diferencas') }} AS differences
+  LEFT JOIN (
+    SELECT comparacao_id, dias_a_recarregar FROM {{ ctl('comparacoes') }}
+  ) AS comparisons USING (comparacao_id)
 ),
 
 reloads AS (
@@ -22,6 +27,8 @@ reloads AS (
     AND loads.concluida_em >= days.verificada_em
     -- Publishing the same load again repairs nothing.
     AND loads.extraction_timestamp IS DISTINCT FROM days.extraida_em
+    -- Nor does releasing a held load, if the source was already known to differ from that one too.
+    AND NOT COALESCE(needs_new_load AND loads.extraction_timestamp < days.verificada_em, FALSE)
   GROUP BY comparacao_id, data_particao
 )
 

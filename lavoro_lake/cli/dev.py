@@ -1,0 +1,28 @@
+"""`lavoro dev`: serves the Dagster UI, with the schedule and sensors."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from lavoro_lake.cli.arguments import Port
+from lavoro_lake.cli.init import make_drop_folders
+
+if TYPE_CHECKING:
+    from lavoro_lake.catalog.graph import Catalog
+
+
+def dev(port: Port = 3000) -> None:
+    """Serve the Dagster UI on the lake, with its schedule and sensors."""
+    from lavoro_lake.catalog.graph import Catalog
+    from lavoro_lake.catalog.home import open_home
+
+    serve_lake(Catalog(open_home()), port, browse=False)
+
+
+def serve_lake(catalog: "Catalog", port: int, *, browse: bool) -> None:
+    from lavoro_lake.orchestration.runtime.launch import open_instance
+    from lavoro_lake.orchestration.runtime.serve import serve
+
+    make_drop_folders(catalog)
+    open_instance(catalog).dispose()
+    raise typer.Exit(1 if serve(catalog.home, port, browse=browse) else 0)

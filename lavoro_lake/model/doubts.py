@@ -1,0 +1,83 @@
+"""The reasons to doubt a day, and what each one means."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class DoubtCode(StrEnum):
+    DIFFERS = "DIVERGENTE"
+    STALE = "DESATUALIZADA"
+    UNFINISHED = "EM_ANDAMENTO"
+    UNREADABLE_FILE = "ARQUIVO_ILEGIVEL"
+    SCHEMA_CHANGED = "ESQUEMA_ALTERADO"
+    UNUSUAL_VOLUME = "VOLUME_ATIPICO"
+
+    @property
+    def kind(self) -> "DoubtKind":
+        return _KINDS[self]
+
+
+@dataclass(frozen=True)
+class DoubtKind:
+    label: str  # In the terminal.
+    meaning: str  # For engineers.
+    notice: str  # For business readers.
+    # The step that ends the doubt. `{table}` and `{day}` are where it arose, and `{reached}` is the
+    # table whose reader is being told.
+    step: str
+    # A known difference makes `lavoro status` and `lavoro export` exit with 1.
+    is_difference: bool = False
+    # The rows are known to be wrong or incomplete. The day is not usable, nor its month closed.
+    is_serious: bool = False
+    # One unusual day must not doubt every later balance, so it stops at a history input.
+    reaches_later_days: bool = True
+
+
+_RELOAD = "lavoro run {reached} --from {day}"
+_RELEASE = 'lavoro release {table} {day} --reason "..."'
+# The step that ends a stale day's doubt while the newer load of its input is in this state.
+STEPS_OF_STATES = {"RETIDA": _RELEASE, "FALHA": _RELOAD}
+
+_KINDS = {
+    DoubtCode.DIFFERS: DoubtKind(
+        "differs",
+        "The day differs from its source.",
+        "A origem mudou depois da carga.",
+        "lavoro reconcile {table} --from {day} --repair",
+        is_difference=True,
+        is_serious=True,
+    ),
+    DoubtCode.STALE: DoubtKind(
+        "stale",
+        "Its inputs or its contract have changed since it was built.",
+        "Mudaram as entradas ou o contrato.",
+        _RELOAD,
+        is_serious=True,
+    ),
+    DoubtCode.UNFINISHED: DoubtKind(
+        "unfinished",
+        "The day was loaded before it ended.",
+        "Carregado antes do fim do dia.",
+        _RELOAD,
+        is_serious=True,
+    ),
+    DoubtCode.UNREADABLE_FILE: DoubtKind(
+        "unreadable",
+        "A file that may have rows of the day could not be read.",
+        "Um arquivo que pode ter linhas do dia não pôde ser lido.",
+        f"{_RELOAD}  # Depois de corrigir ou retirar o arquivo.",
+    ),
+    DoubtCode.SCHEMA_CHANGED: DoubtKind(
+        "drift",
+        "A source column that a template reads was lost, renamed or retyped.",
+        "Uma coluna da origem sumiu, mudou de nome ou de tipo.",
+        f"lavoro schema {{table}} --accept  # Ou, só para este dia: {_RELEASE}",
+    ),
+    DoubtCode.UNUSUAL_VOLUME: DoubtKind(
+        "unusual",
+        "The volume of the day is unusual.",
+        "O volume do dia fugiu do habitual.",
+        f"{_RELEASE}  # Se os números estiverem certos.",
+        reaches_later_days=False,
+    ),
+}

@@ -1,0 +1,71 @@
+"""How the page draws a day's status."""
+
+from dataclasses import dataclass
+
+from lavoro_lake.model.doubts import DoubtCode
+from lavoro_lake.records.attempt import State
+from lavoro_lake.status.day_status import NOT_LOADED, SEVERITY
+
+
+@dataclass(frozen=True)
+class Sign:
+    """Each has a symbol of its own, so that none relies on colour."""
+
+    code: str
+    style: str  # Its class in page.css.
+    symbol: str
+    label: str
+    title: str = ""  # Of a cause, with a place for its tables.
+
+    @property
+    def severity(self) -> int:
+        return SEVERITY.index(self.code)
+
+
+SIGNS = {
+    sign.code: sign
+    for sign in (
+        Sign(State.PUBLISHED, "PUBLISHED", "✓", "publicado"),
+        Sign(
+            DoubtCode.UNUSUAL_VOLUME,
+            "UNUSUAL",
+            "!",
+            "publicado com volume atípico",
+            "O volume de {} fugiu do habitual",
+        ),
+        Sign(DoubtCode.SCHEMA_CHANGED, "UNUSUAL", "§", "coluna alterada", "Mudou uma coluna de {}"),
+        Sign(
+            DoubtCode.UNREADABLE_FILE,
+            "PARTIAL",
+            "¤",
+            "arquivo ilegível",
+            "Um arquivo de {} não pôde ser lido",
+        ),
+        Sign(
+            DoubtCode.UNFINISHED,
+            "MISSING",
+            "…",
+            "carregado antes do fim do dia",
+            "Falta carregar {} depois do fim do dia",
+        ),
+        Sign(State.PARTIAL, "PARTIAL", "½", "parcial", "Falta parte dos dados de {}"),
+        Sign(
+            DoubtCode.STALE,
+            "STALE",
+            "↻",
+            "desatualizado",
+            "Falta atualizar {} com os dados mais recentes",
+        ),
+        Sign(NOT_LOADED, "MISSING", "?", "não carregado", "Falta carregar {}"),
+        Sign(
+            DoubtCode.DIFFERS,
+            "DIFFERS",
+            "≠",
+            "difere da origem",
+            "A origem de {} mudou depois da carga",
+        ),
+        Sign(State.HELD, "HELD", "‖", "retido", "A publicação de {} está retida"),
+        Sign(State.FAILED, "FAILED", "✕", "com falha", "A carga de {} falhou"),
+    )
+}
+NOT_JUDGED = Sign(State.PUBLISHED, "UNJUDGED", "○", "publicado, com volume não julgado")

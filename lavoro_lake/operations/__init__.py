@@ -1,0 +1,1 @@
+"""What a person asks the lake to do, with a folder for each command."""

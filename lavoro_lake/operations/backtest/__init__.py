@@ -1,0 +1,1 @@
+"""`lavoro backtest`: replays the volume check on a table's history."""

@@ -1,0 +1,1 @@
+"""`lavoro impact`: finds what a wrong table or column reaches."""

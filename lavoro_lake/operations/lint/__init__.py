@@ -1,0 +1,1 @@
+"""`lavoro lint`: checks declarations, templates and stored values against the conventions."""

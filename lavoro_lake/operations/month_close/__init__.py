@@ -1,0 +1,1 @@
+"""`lavoro close`: freezes a month."""

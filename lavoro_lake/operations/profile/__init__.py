@@ -1,0 +1,1 @@
+"""`lavoro profile`: describes a table or a file, and drafts its declaration."""

@@ -1,0 +1,1 @@
+"""`lavoro rebuild`: restores a warehouse from the bronze folder."""

@@ -1,0 +1,1 @@
+"""`lavoro reconcile`: compares bronze with its source, and repairs what differs."""

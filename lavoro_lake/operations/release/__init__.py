@@ -1,0 +1,1 @@
+"""`lavoro release`: accepts a held or doubted day."""

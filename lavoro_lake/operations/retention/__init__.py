@@ -1,0 +1,1 @@
+"""`lavoro retain`: summarises old records, and measures their storage."""

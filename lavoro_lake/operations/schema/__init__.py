@@ -1,0 +1,1 @@
+"""`lavoro schema`: shows or accepts a source's expected columns."""

@@ -1,0 +1,79 @@
+"""Lists each cause of an untrusted day with its next step, and then the warnings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lavoro_lake.lake import Lake
+from lavoro_lake.model.days import ONE_DAY
+from lavoro_lake.model.doubts import DoubtCode
+from lavoro_lake.model.phrases import command
+from lavoro_lake.operations.status.entry import StatusEntry
+from lavoro_lake.operations.status.warnings import warnings_of
+from lavoro_lake.records.attempt import State
+from lavoro_lake.status.causes import Cause, causes_of, names_for
+from lavoro_lake.status.day_status import NOT_LOADED
+from lavoro_lake.status.lake_status import LakeStatus, read_status
+
+_KINDS: dict[str, str] = {
+    NOT_LOADED: "missed",
+    **{state: state.name.lower() for state in State},
+    **{code: code.kind.label for code in DoubtCode},
+}
+
+
+@dataclass(frozen=True)
+class StatusReport:
+    status: LakeStatus
+    entries: Sequence[StatusEntry]
+    needs_action: bool  # Some day is held or failed, or is known to differ from its source.
+
+
+def report_status(lake: Lake) -> StatusReport:
+    tables = lake.catalog.tables
+    with lake.warehouse.reader() as session:
+        status = read_status(lake, session)
+        states = lake.control.states(session)
+    causes = causes_of(lake.catalog, status, states, lake.today() - ONE_DAY)
+    warnings = [w for t in tables.values() for w in warnings_of(lake, t, states.get(t.id, {}))]
+    return StatusReport(
+        status,
+        [*map(entry_of, causes), *warnings],
+        any(day.needs_action for table in tables for day in status.untrusted(table).values()),
+    )
+
+
+def entry_of(cause: Cause) -> StatusEntry:
+    return StatusEntry(
+        _KINDS[cause.code],
+        cause.code,
+        cause.origins,
+        cause.message,
+        _next_step(cause),
+        cause.reaches,
+        cause.amount,
+    )
+
+
+def _next_step(cause: Cause) -> str:
+    reload, release = cause.reload_command, " and ".join(cause.release_commands)
+    if cause.code in (DoubtCode.STALE, NOT_LOADED):
+        return reload
+    match cause.code:
+        case DoubtCode.DIFFERS:
+            return command("reconcile", names_for(cause.tables), cause.days, "--repair")
+        case DoubtCode.UNFINISHED:
+            return f"once the day has ended, {reload}"
+        case DoubtCode.SCHEMA_CHANGED:
+            return (
+                f"lavoro schema {cause.tables[0].id} shows what is expected; add --accept to "
+                f"accept the change (a lost column stays empty), or restore the source, then "
+                f"{reload}; to accept only these days, {release}"
+            )
+        case DoubtCode.UNREADABLE_FILE:
+            return (
+                f"fix the file or take it away, then {reload}; if it has no rows of these days, "
+                f"{release}"
+            )
+    step = f"fix the cause, then {reload}"
+    is_judged = cause.code in (State.HELD, DoubtCode.UNUSUAL_VOLUME)
+    return f"if the figures are right, {release}; if not, {step}" if release and is_judged else step

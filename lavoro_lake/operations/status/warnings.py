@@ -1,0 +1,67 @@
+"""What `lavoro status` tells without doubting any day."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from decimal import Decimal
+
+from lavoro_lake.lake import Lake
+from lavoro_lake.model.table import AnyTable
+from lavoro_lake.operations.status.entry import WARNING, StatusEntry
+from lavoro_lake.quality.days.closed_month import CLOSE, changes_since_close
+from lavoro_lake.quality.schema.drift import SCHEMA
+from lavoro_lake.quality.volume.check import VOLUME
+from lavoro_lake.records.attempt import Attempt, DayState
+from lavoro_lake.records.ctl.states import summaries_of
+from lavoro_lake.records.files.closes import closes_in_force, month_of
+from lavoro_lake.status.releasable import release_command
+
+
+def warnings_of(
+    lake: Lake, table: AnyTable, days: Mapping[date, DayState]
+) -> Iterator[StatusEntry]:
+    summaries = summaries_of(days)
+    warned = [days[day].last for day, summary in summaries.items() if summary.has_alerts]
+    if any(check.name == CLOSE for attempt in warned for check in attempt.checks):
+        yield from _changed_months(lake, table, warned)
+    yield from _failed_checks(table, warned)
+    _, latest = max(((o.sequence, day) for day, o in summaries.items()), default=(0, None))
+    if latest and (undated := days[latest].last.undated):
+        cause = f"{undated} source rows have a blank or impossible date, and are in no day."
+        step = "correct their dates at the source"
+        yield StatusEntry("warning", WARNING, {table: ()}, cause, step)
+
+
+def _changed_months(lake: Lake, table: AnyTable, warned: list[Attempt]) -> Iterator[StatusEntry]:
+    changes = [(a.day, changes_since_close(check)) for a in warned for check in a.checks]
+    for month, closes in sorted(closes_in_force(lake.bronze, table.id).items()):
+        for company, close in closes.items():
+            gaps = {
+                day: by_company[company.upper()].difference
+                for day, by_company in changes
+                if company.upper() in by_company and month_of(day) == month
+            }
+            if gaps:
+                frozen, difference = close.total(company).amount, sum(gaps.values(), Decimal(0))
+                cause = (
+                    f"{company} was closed for {month} at {frozen:.2f} and is now "
+                    f"{frozen + difference:.2f}, a difference of {difference:+.2f}."
+                )
+                step = f"tell accounting; the check `{CLOSE}` in the UI has each day's rows"
+                yield StatusEntry("changed", WARNING, {table: gaps}, cause, step, {}, difference)
+
+
+def _failed_checks(table: AnyTable, warned: Iterable[Attempt]) -> Iterator[StatusEntry]:
+    by_check: dict[str, dict[date, str]] = {}
+    for attempt in warned:
+        for check in attempt.checks:
+            if not (check.passed or check.blocking or check.findings or changes_since_close(check)):
+                by_check.setdefault(check.name, {})[attempt.day] = check.summary
+    for name, summaries in by_check.items():
+        cause = f"{max(summaries)}: {summaries[max(summaries)]}"
+        step = f"see the check `{name}` in the UI"
+        if name == VOLUME:
+            step += f"; if the figures are right, {release_command(table, [max(summaries)])}"
+        elif name == SCHEMA:
+            step = f"lavoro schema {table.id} shows what is expected; "
+            step += "restore the source, or add --accept"
+        yield StatusEntry("warning", WARNING, {table: summaries}, cause, step)

@@ -1,0 +1,1 @@
+"""The lake's tables as Dagster assets, and the events that a run reports."""

@@ -1,0 +1,39 @@
+"""Links to the launchpad of the job that ends a cause, with its settings filled in."""
+
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+import yaml
+
+from lavoro_lake.model.doubts import DoubtCode
+from lavoro_lake.orchestration import names
+from lavoro_lake.status.causes import Cause
+
+LABELS = RELEASE, REPAIR, ACCEPT = "release the day", "repair the day", "accept the new columns"
+
+
+def links_of(cause: Cause) -> dict[str, str]:
+    links = {}
+    if cause.code == DoubtCode.DIFFERS:
+        scope = {
+            "tables": [str(table.id) for table in cause.tables],
+            "first_day": str(cause.days[0]),
+            "last_day": str(cause.days[-1]),
+        }
+        links[REPAIR] = _launchpad(names.RECONCILE_JOB, names.RECONCILE_OP, scope)
+    if cause.code == DoubtCode.SCHEMA_CHANGED:
+        source = {"table": str(cause.tables[0].id)}
+        links[ACCEPT] = _launchpad(names.SCHEMA_JOB, names.SCHEMA_OP, source)
+    for table, days in cause.releases[-1:]:
+        until = {"to": str(days[-1])} if len(days) > 1 else {}
+        release = {"table": str(table.id), "day": str(days[0]), **until, "by": "", "reason": ""}
+        links[RELEASE] = _launchpad(names.RELEASE_JOB, names.RELEASE_OP, release)
+    return links
+
+
+def _launchpad(job: str, op: str, config: Mapping[str, Any]) -> str:
+    """It has no host, so it works on any port and behind a proxy."""
+    text = yaml.safe_dump({"ops": {op: {"config": config}}}, sort_keys=False)
+    page = f"/locations/{names.LOCATION}/jobs/{job}/playground/setup"
+    return f"{page}?{urlencode({'config': text})}"

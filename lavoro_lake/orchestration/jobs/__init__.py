@@ -1,0 +1,1 @@
+"""Dagster jobs: the loads, and one job for each operation."""

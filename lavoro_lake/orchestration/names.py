@@ -1,0 +1,7 @@
+"""The names that more than one module needs, to link to a job or to start it."""
+
+LOCATION = "lavoro_lake"
+RELEASE_JOB, RELEASE_OP = "liberar_dia", "liberar"
+RECONCILE_JOB, RECONCILE_OP = "reconciliacao", "comparar"
+SCHEMA_JOB, SCHEMA_OP = "aceitar_esquema", "aceitar"
+HEALTH_PAGE_PATH = "/saude"

@@ -1,0 +1,97 @@
+"""The Dagster instance and the run launcher that a lake's generated `dagster.yaml` names."""
+
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+# Private. Dagster asks a custom instance class for the defaults that this one has.
+from dagster._core.instance.ref import InstanceRef
+
+# Private. The UI re-executes a run only if the run says which code location it came from.
+from dagster._core.remote_origin import (
+    RegisteredCodeLocationOrigin,
+    RemoteJobOrigin,
+    RemoteRepositoryOrigin,
+)
+
+from lavoro_lake.orchestration.jobs.failures import explain_storage_errors
+from lavoro_lake.orchestration.names import LOCATION
+from lavoro_lake.orchestration.runtime.dead_runs import hold_run_lock, process_of
+
+# The UI hides this prefix.
+# Its value is the run's own id, because a re-executed run inherits its parent's tags.
+COMMAND_TAG = ".dagster/lavoro_command"
+_Event = dg.DagsterEventType
+_ENDS = {_Event.RUN_SUCCESS, _Event.RUN_FAILURE, _Event.RUN_CANCELED}
+
+
+class LakeInstance(dg.DagsterInstance):
+    """Holds a lock for every run, in the process that starts the run."""
+
+    config_defaults = staticmethod(InstanceRef.config_defaults)
+
+    @classmethod
+    def config_schema(cls) -> dict[str, Any]:
+        return {}
+
+    @cached_property
+    def _held(self) -> dict[str, ExitStack]:
+        return {}
+
+    def handle_new_event(self, event: dg.EventLogEntry, **options: Any) -> None:
+        if event.dagster_event_type is _Event.RUN_START:
+            run = self.get_run_by_id(event.run_id)
+            if run and not process_of(run):
+                held = self._held[run.run_id] = ExitStack()
+                self.add_run_tags(run.run_id, held.enter_context(hold_run_lock(self, run.run_id)))
+        with explain_storage_errors(Path(self.root_directory)):
+            super().handle_new_event(_without_stack_trace(event), **options)
+        if event.dagster_event_type in _ENDS and event.run_id in self._held:
+            self._held.pop(event.run_id).close()
+
+    def create_run_for_job(self, job_def: Any, *given: Any, **named: Any) -> dg.DagsterRun:
+        """Give a command's run the origin that it would have if the UI had launched it."""
+        if COMMAND_TAG in (named.get("tags") or ()):
+            location = RegisteredCodeLocationOrigin(LOCATION)
+            repository = RemoteRepositoryOrigin(location, "__repository__")
+            named["remote_job_origin"] = RemoteJobOrigin(repository, job_def.name)
+        return super().create_run_for_job(job_def, *given, **named)
+
+    def optimize_for_webserver(self, *given: Any, **named: Any) -> None:
+        """Only the web server calls this, and it does so before it builds its routes."""
+        from lavoro_lake.orchestration.runtime.health_route import add_health_route
+
+        add_health_route()
+        super().optimize_for_webserver(*given, **named)
+
+
+def _without_stack_trace(entry: dg.EventLogEntry) -> dg.EventLogEntry:
+    """A Failure's message is all that its reader needs. Dagster has no way to ask for that."""
+
+    def shortened(event: Any) -> Any:
+        data = event.event_specific_data
+        step = event if event.is_step_failure else getattr(data, "first_step_failure_event", None)
+        if not (step and step.step_failure_data.user_failure_data):
+            return event
+        if data.error:
+            data = data._replace(error=data.error._replace(stack=[], cause=None, context=None))
+        if step is not event:  # A run's failure repeats the error and the event of its step.
+            data = data._replace(first_step_failure_event=shortened(step))
+        return event._replace(event_specific_data=data)
+
+    event = entry.dagster_event
+    return entry._replace(dagster_event=shortened(event)) if event and event.is_failure else entry
+
+
+class LakeRunLauncher(dg.DefaultRunLauncher):
+    """Also terminates the runs that a command executes, which watches its run for the request."""
+
+    def terminate(self, run_id: str) -> bool:
+        run = self._instance.get_run_by_id(run_id)
+        if run and not run.is_finished and run.tags.get(COMMAND_TAG) == run_id:
+            self._instance.report_run_canceling(run)
+            return True
+        return bool(super().terminate(run_id))  # type: ignore[no-untyped-call]

@@ -1,0 +1,1 @@
+"""Loads a source into Parquet files, and publishes them as a bronze table."""

@@ -1,0 +1,1 @@
+"""Commits a table's rows together with their records."""

@@ -1,0 +1,75 @@
+"""A silver table: one row for each bronze row, less those that are rejected or filtered."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+
+from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.model.anomalies import NOT_DATA, WHOLE_ROW
+from lavoro_lake.model.table import AnyTable
+from lavoro_lake.pipeline.transform.build import TemplateBuilder
+from lavoro_lake.pipeline.transform.day_check import Attempts, DayCheck, StagedRows
+from lavoro_lake.pipeline.transform.duplicates import losers_schema
+from lavoro_lake.pipeline.transform.rules import RulesCheck
+from lavoro_lake.pipeline.transform.volume import VolumeCheck
+from lavoro_lake.quality.days.checks import check_silver_ledger, total
+from lavoro_lake.quality.rows.rules import DUPLICATE
+from lavoro_lake.quality.volume.check import VOLUME
+from lavoro_lake.quality.volume.limits import limits_of
+from lavoro_lake.records.attempt import Attempt, Check, State
+from lavoro_lake.warehouse.interface import Schema
+
+_VOLUME = (
+    "Rows and amount, of the table and of each branch, are like those of the same weekday in the "
+    "last four weeks. A drop in the table's rows holds the day; the rest warns."
+)
+
+
+class SilverBuilder(TemplateBuilder):
+    @classmethod
+    def check_descriptions(cls, catalog: Catalog, table: AnyTable) -> dict[str, str]:
+        volume = {VOLUME: _VOLUME} if limits_of(catalog, table).enabled else {}
+        return super().check_descriptions(catalog, table) | volume
+
+    def schemas(self) -> Sequence[Schema]:
+        return [*super().schemas(), *filter(None, [losers_schema(self.lake, self.table)])]
+
+    def day_checks(self, staged: StagedRows) -> list[DayCheck]:
+        return [SilverLedgerCheck(staged), RulesCheck(staged), VolumeCheck(staged)]
+
+    def with_losses(self, staged: StagedRows, attempt: Attempt) -> Attempt:
+        """In an `exact` table, a rejected amount makes the day partial."""
+        groups = staged.groups(attempt.day)
+        lost = total(g for g in groups if g.reason not in (None, DUPLICATE, *NOT_DATA))
+        if not (self.table.declaration.exact and lost.rows):
+            return attempt
+        message = f"{lost.rows} rows worth {lost.amount:.2f} were rejected; see ctl.rejeitados."
+        if unknown := total(g for g in groups if g.reason in set(WHOLE_ROW) - set(NOT_DATA)).rows:
+            message += f" The amount of {unknown} of them could not be read."
+        return replace(
+            attempt,
+            state=State.PARTIAL,
+            message=f"{attempt.message} {message}".strip(),
+            missing_amount=attempt.missing_amount + lost.amount,
+        )
+
+
+class SilverLedgerCheck(DayCheck):
+    def __init__(self, staged: StagedRows) -> None:
+        super().__init__(staged)
+        control, session = self.transaction.control, self.transaction.session
+        query = control.sql("quality/rows/distinct_origins", judged=staged.judged.relation)
+        self._distinct = session.defer(query)
+
+    def results(self, attempts: Attempts) -> Mapping[date, Check]:
+        staged = self.staged
+        by_load: dict[date, dict[str, int]] = defaultdict(dict)
+        for row in self._distinct.rows:
+            by_load[row["_day"]][row["origin"]] = row["total"]
+        return {
+            day: check_silver_ledger(
+                staged.groups(day), by_load[day], list(staged.drivers(day).values())
+            )
+            for day in attempts
+        }

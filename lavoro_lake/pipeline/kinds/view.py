@@ -1,0 +1,45 @@
+"""A view: each day is checked like a table's, and only the definition is stored."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import partial
+
+from lavoro_lake.model.table import AnyTable
+from lavoro_lake.pipeline.builder import Draft
+from lavoro_lake.pipeline.commit.table_storage import schema_of
+from lavoro_lake.pipeline.kinds.gold import GoldBuilder
+from lavoro_lake.pipeline.transform.inputs import resolve_whole
+from lavoro_lake.records.attempt import Attempt
+from lavoro_lake.warehouse.interface import Change, Schema
+from lavoro_lake.warehouse.quoting import Sql
+
+
+class ViewBuilder(GoldBuilder):
+    def stored_tables(self) -> Sequence[AnyTable]:
+        return [read.table for read in self.table.inputs if read.table.declaration.stores_rows]
+
+    def schemas(self) -> Sequence[Schema]:
+        """An input gets its table or new column now, so that the view shows it once it loads."""
+        columns = self.session.columns
+        return [s for s in super().schemas() if s.types.keys() - set(columns(s.relation) or ())]
+
+    def replacements(self, select: Sql, days: Sequence[date]) -> Sequence[Change]:
+        return ()
+
+    def commit(self, draft: Draft) -> list[Attempt]:
+        # Defined only now, so that nobody sees a definition that fails its checks.
+        if good := [attempt.day for attempt in draft.attempts if attempt.version]:
+            self.define(good)
+        return super().commit(draft)
+
+    def restore_without_template(self, published: Mapping[date, Attempt]) -> bool:
+        self.ensure_tables()
+        self.define(list(published))
+        return True
+
+    def define(self, days: Sequence[date]) -> None:
+        table, schema = self.table, schema_of(self.lake, self.table)
+        query = self.lake.catalog.render(table, days, partial(resolve_whole, self.transaction))
+        wrapper = "status/view_with_status" if table.declaration.show_status else "records/ctl/copy"
+        rows = self.control.sql(wrapper, query=query, columns=list(table.columns), table=table)
+        self.session.ensure_view(schema, rows)

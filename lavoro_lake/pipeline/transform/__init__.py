@@ -1,0 +1,1 @@
+"""Builds silver and gold days from their templates."""

@@ -1,0 +1,1 @@
+"""Checks on a whole day: its ledger, its rules, and rows that vanished."""

@@ -1,0 +1,1 @@
+"""Rules for single rows, and the SQL pass that applies them."""

@@ -1,0 +1,1 @@
+"""Checks that a source still has the expected columns and types."""

@@ -1,0 +1,1 @@
+"""Records kept in the warehouse, in the `ctl` dataset."""

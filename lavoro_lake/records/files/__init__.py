@@ -1,0 +1,1 @@
+"""Records kept as files beside bronze: loads, commits, releases and closes."""

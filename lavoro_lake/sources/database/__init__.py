@@ -1,0 +1,1 @@
+"""Reads a company's database: connections, the statement, and the extraction."""

@@ -1,0 +1,231 @@
+"""Finds each cause of an untrusted day once, with the tables and days that it reaches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+
+from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.lake import Lake
+from lavoro_lake.model.days import stretches
+from lavoro_lake.model.doubts import DoubtCode
+from lavoro_lake.model.naming import TableId
+from lavoro_lake.model.phrases import command
+from lavoro_lake.model.table import AnyTable, Reading
+from lavoro_lake.records.attempt import Attempt, State, States
+from lavoro_lake.status.day_status import NOT_LOADED, DayStatus, Doubt
+from lavoro_lake.status.inheritance import is_inherited
+from lavoro_lake.status.lake_status import LakeStatus, read_status
+from lavoro_lake.status.releasable import can_be_released, release_command
+
+_MOST_TABLES, _MOST_JOBS = 3, 6  # In one command.
+_MOST_RELEASES = 3
+
+Days = dict[AnyTable, set[date]]
+
+
+@dataclass(eq=False)
+class Cause:
+    code: str  # A state, a doubt's code, or NOT_LOADED.
+    messages: dict[date, str] = field(default_factory=dict)  # For engineers.
+    origins: Days = field(default_factory=dict)  # Where it arose.
+    reaches: Days = field(default_factory=dict)  # The other days that it keeps from being trusted.
+    attempts: list[Attempt] = field(default_factory=list)  # Of the origins that have one.
+    doubts: list[Doubt] = field(default_factory=list)
+
+    @property
+    def message(self) -> str:
+        """Give that of the latest day."""
+        return self.messages[max(self.messages)]
+
+    @property
+    def tables(self) -> list[AnyTable]:
+        return list(self.origins)
+
+    @property
+    def days(self) -> list[date]:
+        return sorted(set[date]().union(*self.origins.values()))
+
+    @property
+    def amount(self) -> Decimal | None:
+        """Give the amount that is missing, held or in doubt, if any of it is known."""
+        amounts = [doubt.amount for doubt in self.doubts if doubt.amount]
+        if self.code == State.PARTIAL:
+            amounts += [a.missing_amount for a in self.attempts if a.missing_amount]
+        if self.code == State.HELD:
+            amounts += [a.ledger.valid.amount for a in self.attempts if a.ledger.valid.amount]
+        return sum(amounts, Decimal(0)) if amounts else None
+
+    @property
+    def reload_command(self) -> str:
+        """Give the run that builds every day that the cause reaches."""
+        reached = list({**self.origins, **self.reaches})
+        has_its_inputs = all(table.inputs for table in self.origins)
+        if self.code in (DoubtCode.STALE, NOT_LOADED) and has_its_inputs:
+            return command("run", names_for(reached), self.days, "--only")
+        # A run loads what its tables depend on, so it is enough to name the last ones.
+        read = {each.table for table in reached for each in table.inputs}
+        return command("run", names_for([t for t in reached if t not in read]), self.days)
+
+    @property
+    def releases(self) -> list[tuple[AnyTable, list[date]]]:
+        """Give the latest of these days that a person may accept as they are."""
+        days: dict[TableId, list[date]] = {}
+        for attempt in filter(can_be_released, self.attempts):
+            if any(
+                check.holds or (check.findings and not check.passed) for check in attempt.checks
+            ):
+                days.setdefault(attempt.table, []).append(attempt.day)
+        # A range would also release the days between, which may be held for another reason.
+        found = [(t, stretch) for t in self.origins for stretch in stretches(days.get(t.id, ()))]
+        return found[-_MOST_RELEASES:]
+
+    @property
+    def release_commands(self) -> list[str]:
+        return [release_command(*release) for release in self.releases]
+
+    def covers(self, table: AnyTable, day: date) -> bool:
+        return day in self.origins.get(table, ()) or day in self.reaches.get(table, ())
+
+    def behind(self, table: AnyTable, status: DayStatus) -> "Cause":
+        """Keep only the part of the cause that explains one day of one table."""
+        near = {status.day, *(doubt.day for doubt in status.doubts)}
+        days = near.intersection(self.messages) or {min(self.messages)}
+        origins = {t: own & days for t, own in self.origins.items() if own & days}
+        return Cause(
+            self.code,
+            {day: self.messages[day] for day in days},
+            origins,
+            {} if table in origins else {table: {status.day}},
+            [attempt for attempt in self.attempts if attempt.day in days],
+            [doubt for doubt in self.doubts if doubt.day in days],
+        )
+
+
+def names_for(tables: Sequence[AnyTable]) -> Sequence[object]:
+    """Name a few tables, or else their jobs, or else nothing, which means the whole lake."""
+    jobs = sorted({table.job for table in tables})
+    return tables if len(tables) <= _MOST_TABLES else jobs if len(jobs) <= _MOST_JOBS else []
+
+
+def causes_of(catalog: Catalog, status: LakeStatus, states: States, last_due: date) -> list[Cause]:
+    """List them inputs first. A day never loaded counts only up to `last_due`."""
+    search = _Search(catalog, status, states)
+    first = catalog.home.settings.start_date
+    for table in catalog.tables.values():
+        never = (DayStatus(table.id, day) for day in status.not_loaded(table, first, last_due))
+        for day in (*status.untrusted(table.id).values(), *never):
+            search.explain(table, day)
+    return list(search.causes.values())
+
+
+@dataclass(frozen=True)
+class UntrustedDays:
+    """Every day that has been tried and is not trusted, with its causes."""
+
+    status: LakeStatus
+    states: States  # Of those days.
+    causes: Sequence[Cause]
+
+    @classmethod
+    def read(cls, lake: Lake) -> "UntrustedDays":
+        with lake.warehouse.reader() as session:
+            status = read_status(lake, session, trusted_since=date.max)
+            days = {table: own for table in lake.catalog.tables if (own := status.untrusted(table))}
+            states = lake.control.states(session, days, set[date]().union(*days.values()))
+        return cls(status, states, causes_of(lake.catalog, status, states, date.min))
+
+    def causes_of(self, table: AnyTable, day: date) -> list[Cause]:
+        return [cause for cause in self.causes if cause.covers(table, day)]
+
+
+class _Search:
+    """Takes the days inputs first, so that a day finds the causes of its inputs already known."""
+
+    def __init__(self, catalog: Catalog, status: LakeStatus, states: States) -> None:
+        self.causes: dict[object, Cause] = {}
+        self._catalog = catalog
+        self._status = status
+        self._states = states
+        self._of_doubt: dict[Doubt, list[Cause]] = {}
+        self._of_state: dict[AnyTable, dict[date, list[Cause]]] = {}
+        self._first_days: dict[AnyTable, dict[Cause, date]] = {}  # Of each cause in `_of_state`.
+
+    def explain(self, table: AnyTable, status: DayStatus) -> None:
+        state = self._states.get(table.id, {}).get(status.day)
+        last = state.last if state else None
+        own = [
+            c for doubt in status.own_doubts for c in self._from_doubt(table, doubt, status, last)
+        ]
+        if status.state is not State.PUBLISHED and (status.state or not status.doubts):
+            # A stale day will get a new state. An unreadable file is what makes a day partial.
+            explained = [cause for cause in own if _explains(cause, status)]
+            found = explained or self._from_state(table, status, last)
+            self._of_state.setdefault(table, {})[status.day] = found
+            first_days = self._first_days.setdefault(table, {})
+            first_days |= {c: min(status.day, first_days.get(c, date.max)) for c in found}
+            own += found
+        for cause in (*own, *(c for doubt in status.doubts for c in self._of_doubt.get(doubt, ()))):
+            if status.day not in cause.origins.get(table, ()):
+                cause.reaches.setdefault(table, set()).add(status.day)
+
+    def _from_doubt(
+        self, table: AnyTable, doubt: Doubt, status: DayStatus, last: Attempt | None
+    ) -> list[Cause]:
+        source = self._catalog.tables.get(doubt.changed_input) if doubt.changed_input else None
+        found = []
+        if source and self._status.of(source.id, doubt.day).state in (State.HELD, State.FAILED):
+            found = self._of_state.get(source, {}).get(doubt.day, [])
+        if not found:
+            message = _message(doubt, last)
+            # One table's odd days are one cause, though each has its own figures.
+            key = message if doubt.code is DoubtCode.STALE else table
+            found = [self._add(doubt.code, key, message, table, status.day, last)]
+            found[0].doubts.append(doubt)
+        self._of_doubt[doubt] = found
+        return found
+
+    def _from_state(self, table: AnyTable, status: DayStatus, last: Attempt | None) -> list[Cause]:
+        may_inherit = last is None or is_inherited(self._status, table, last)
+        if may_inherit and (found := list(dict.fromkeys(self._of_inputs(table, status)))):
+            return found
+        if status.state is None:
+            message = "These days have not been loaded since they ended."
+            # Sources are loaded by one run, and tables whose inputs are ready by another.
+            return [self._add(NOT_LOADED, table.id.layer, message, table, status.day, None)]
+        message = last.message if last else ""
+        # An outage is one cause, however many of a company's tables it stops.
+        key = (message, table.job if status.state is State.FAILED else table)
+        return [self._add(status.state, key, message, table, status.day, last)]
+
+    def _of_inputs(self, table: AnyTable, status: DayStatus) -> Iterator[Cause]:
+        for read in table.inputs:
+            if read.reading is Reading.HISTORY:
+                first_days = self._first_days.get(read.table, {})
+                yield from (cause for cause, day in first_days.items() if day <= status.day)
+            elif read.reading is Reading.SAME_DAY or status.state in (None, State.FAILED):
+                yield from self._of_state.get(read.table, {}).get(status.day, ())
+
+    def _add(
+        self, code: str, key: object, message: str, table: AnyTable, day: date, last: Attempt | None
+    ) -> Cause:
+        cause = self.causes.setdefault((code, key), Cause(code))
+        cause.messages[day] = message
+        if last and day not in cause.origins.get(table, ()):
+            cause.attempts.append(last)
+        cause.origins.setdefault(table, set()).add(day)
+        return cause
+
+
+def _explains(cause: Cause, status: DayStatus) -> bool:
+    if cause.code == DoubtCode.UNREADABLE_FILE:
+        return status.state is State.PARTIAL
+    return cause.code == DoubtCode.STALE
+
+
+def _message(doubt: Doubt, last: Attempt | None) -> str:
+    if doubt.changed_input:
+        return f"{doubt.changed_input} has changed since these days were built."
+    checks = last.checks if last else ()
+    found = (c.summary for c in checks if any(f.code is doubt.code for f in c.findings))
+    return next(found, doubt.code.kind.meaning)

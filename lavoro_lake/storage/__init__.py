@@ -1,0 +1,1 @@
+"""Folders, buckets and locks, on one machine or shared by several."""

@@ -1,0 +1,1 @@
+SELECT DISTINCT resumo FROM {{ ctl('linhagem') }}

@@ -1,0 +1,196 @@
+-- Every open doubt: found once where it arose, then carried to each day that reads those rows.
+WITH calendar AS (
+  SELECT data_particao, {{ end_of_day('data_particao', home.settings.timezone) }} AS ends_at
+  FROM (SELECT DISTINCT data_particao FROM {{ ctl('execucao') }}) AS recorded
+),
+
+days AS (
+  SELECT * FROM (
+{% include 'status/days.sql' %}
+
+  ) AS latest
+  JOIN calendar USING (data_particao)
+),
+
+lineage AS (
+  SELECT CONCAT(camada, '_', projeto, '.', tabela) AS id, *
+  FROM {{ lineage if lineage is defined else ctl('linhagem') }} AS stored
+),
+
+own AS (SELECT * FROM lineage WHERE id = origem),
+
+reads AS (
+  SELECT tabela AS id, origem, entrada, leitura, visao_flag
+  FROM {{ reads if reads is defined else ctl('leituras') }} AS stored
+),
+
+-- A view shows the rows of its tables at once, before its own checks have seen them.
+unchecked AS (
+  SELECT own.id, own.camada, own.projeto, own.tabela, days.data_particao, reads.origem AS input
+  FROM reads
+  JOIN own ON own.id = reads.id
+  JOIN days ON days.id = reads.origem
+  LEFT JOIN days AS checked ON checked.id = reads.id AND checked.data_particao = days.data_particao
+  WHERE reads.visao_flag AND days.versao IS NOT NULL AND checked.id IS NULL
+),
+
+stale AS (
+  SELECT * FROM (
+{% include 'status/stale.sql' %}
+
+  ) AS outdated
+  UNION ALL
+  SELECT id, data_particao, input, CAST(NULL AS STRING) FROM unchecked
+),
+
+-- A difference may grow from one comparison to the next. The latest includes the earlier ones.
+differences AS (
+  SELECT *
+  FROM {{ ctl('reconciliacao') }}
+  WHERE recarregada_em IS NULL AND desfeita_em IS NULL AND tipo != 'NAO_CARREGADO'
+  QUALIFY ROW_NUMBER() OVER (
+    PARTITION BY projeto, tabela, data_particao, filial ORDER BY verificada_em DESC
+  ) = 1
+),
+
+found AS (
+  SELECT
+    id,
+    data_particao,
+    JSON_VALUE(finding, '$.codigo') AS codigo,
+    JSON_VALUE(finding, '$.causa') AS causa,
+    CAST(JSON_VALUE(finding, '$.valor') AS NUMERIC) AS valor,
+    CAST(NULL AS STRING) AS input,
+    CAST(NULL AS STRING) AS input_state
+  FROM days
+  CROSS JOIN UNNEST(JSON_QUERY_ARRAY(PARSE_JSON(achados), '$')) AS finding
+  WHERE achados IS NOT NULL AND JSON_VALUE(finding, '$.situacao') = 'ABERTO'
+
+  UNION ALL
+  SELECT
+    CONCAT(camada, '_', projeto, '.', tabela),
+    data_particao,
+    'DIVERGENTE',
+    CONCAT(
+      'A origem mudou depois da carga. Linhas que faltam no lake: ',
+      CAST(SUM(GREATEST(linhas_origem - linhas_lake, 0)) AS STRING),
+      '; que sobram: ',
+      CAST(SUM(GREATEST(linhas_lake - linhas_origem, 0)) AS STRING),
+      '; alteradas: ',
+      CAST(SUM(linhas_alteradas) AS STRING),
+      '.'
+    ),
+    -- A cancellation changes a row's flag, and leaves the totals equal.
+    COALESCE(NULLIF(SUM(valor_origem - valor_lake), 0), NULLIF(SUM(valor_alterado), 0)),
+    CAST(NULL AS STRING),
+    CAST(NULL AS STRING)
+  FROM differences
+  GROUP BY camada, projeto, tabela, data_particao
+
+  UNION ALL
+  SELECT
+    id,
+    data_particao,
+    'DESATUALIZADA',
+    CASE
+      WHEN input IS NULL THEN 'O contrato ou as entradas da tabela mudaram depois da publicação.'
+      WHEN input_state = 'RETIDA' THEN CONCAT('A carga mais recente de ', input, ' está retida.')
+      WHEN input_state = 'FALHA' THEN CONCAT('A carga mais recente de ', input, ' falhou.')
+      ELSE CONCAT('Falta trazer a versão mais recente de ', input, '.')
+    END,
+    CAST(NULL AS NUMERIC),
+    input,
+    input_state
+  FROM stale
+
+  UNION ALL
+  SELECT
+    id,
+    data_particao,
+    'EM_ANDAMENTO',
+    'O dia foi carregado antes de terminar.',
+    CAST(NULL AS NUMERIC),
+    CAST(NULL AS STRING),
+    CAST(NULL AS STRING)
+  FROM days
+  WHERE camada = 'bronze' AND lida_em < ends_at
+),
+
+doubts AS (
+  SELECT
+    found.id AS origem,
+    found.data_particao AS data_origem,
+    found.codigo,
+    found.causa,
+    found.valor,
+    found.input AS entrada,
+    COALESCE(own.empresa, input.empresa) AS empresa,
+    REPLACE(REPLACE(
+      CASE
+        WHEN input_state = 'RETIDA' THEN {{ steps['RETIDA'] }}
+        WHEN input_state = 'FALHA' THEN {{ steps['FALHA'] }}
+        {% for code in codes %}
+        WHEN found.codigo = {{ code.value }} THEN {{ code.kind.step }}
+        {% endfor %}
+      END,
+      '{table}', IF(input_state IS NULL, found.id, found.input)),
+      '{day}', CAST(found.data_particao AS STRING)
+    ) AS proximo_passo,
+    found.data_particao > MIN(found.data_particao) OVER (
+      PARTITION BY found.id, found.codigo, found.input
+    ) AS follows_another
+  FROM found
+  LEFT JOIN own ON own.id = found.id
+  LEFT JOIN own AS input ON input.id = found.input
+  -- Nothing reads a company's days outside its first_day and last_day.
+  WHERE COALESCE(found.data_particao BETWEEN own.primeiro_dia AND own.ultimo_dia, TRUE)
+),
+
+shown AS (
+  SELECT id, camada, projeto, tabela, data_particao FROM days
+  UNION DISTINCT
+  SELECT id, camada, projeto, tabela, data_particao FROM unchecked
+),
+
+-- How many days after its own a doubt first reaches a table, and whether it goes on from there.
+paths AS (
+  SELECT origem, id, 0 AS delay, FALSE AS goes_on FROM lineage WHERE mesmo_dia_flag
+  UNION ALL
+  SELECT origem, id, IF(mesmo_dia_flag, 1, 0), TRUE FROM lineage WHERE historico_flag
+),
+
+-- A table that has left the lake has no path, and keeps its own doubts.
+carried AS (
+  SELECT
+    doubts.*,
+    COALESCE(paths.id, doubts.origem) AS id,
+    DATE_ADD(data_origem, INTERVAL COALESCE(delay, 0) DAY) AS first_day,
+    IF(goes_on, recorded.last_day, data_origem) AS last_day,
+    COALESCE(goes_on AND follows_another, FALSE) AS repetida_flag
+  FROM doubts
+  LEFT JOIN paths ON paths.origem = doubts.origem
+  CROSS JOIN (SELECT MAX(data_particao) AS last_day FROM calendar) AS recorded
+  WHERE goes_on IS NOT TRUE
+    OR codigo IN {{ codes | selectattr('kind.reaches_later_days') | map(attribute='value') | list }}
+)
+
+SELECT
+  shown.camada,
+  shown.projeto,
+  shown.tabela,
+  shown.data_particao,
+  reached.codigo,
+  reached.origem,
+  reached.data_origem,
+  reached.entrada,
+  reached.empresa,
+  reached.valor,
+  reached.causa,
+  REPLACE(reached.proximo_passo, '{reached}', reached.id) AS proximo_passo,
+  reached.repetida_flag
+FROM (
+  SELECT carried.*, reached_day
+  FROM carried
+  CROSS JOIN UNNEST(GENERATE_DATE_ARRAY(first_day, last_day)) AS reached_day
+) AS reached
+JOIN shown ON shown.id = reached.id AND shown.data_particao = reached.reached_day

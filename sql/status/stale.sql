@@ -1,0 +1,132 @@
+-- The days that were built from other versions of their inputs than today's. Part of
+-- ressalvas.sql. A version is spelled as status/table_days.py spells it for a build.
+WITH of_same_day AS (
+  SELECT
+    reads.id,
+    days.data_particao,
+    reads.origem,
+    reads.entrada,
+    IF(days.situacao IN ('RETIDA', 'FALHA'), days.situacao, NULL) AS input_state,
+    CASE
+      WHEN days.situacao NOT IN ('RETIDA', 'FALHA') OR days.versao IS NULL THEN FALSE
+      ELSE NOT REGEXP_CONTAINS(days.entradas, r' (RETIDA|FALHA)')
+    END AS stops_newer_load,
+    CONCAT(
+      COALESCE(days.versao, 'None'),
+      ' ',
+      days.situacao,
+      IF(days.camada = 'bronze' AND days.iniciada_em < days.ends_at, ' early', '')
+    ) AS expected
+  FROM days
+  JOIN reads ON reads.origem = days.id AND reads.leitura = 'DIA'
+  LEFT JOIN own AS input ON input.id = days.id
+  WHERE COALESCE(days.data_particao BETWEEN input.primeiro_dia AND input.ultimo_dia, TRUE)
+),
+
+across_days AS (
+  SELECT
+    input.origem,
+    calendar.data_particao,
+    CAST(MAX(days.sequencia) OVER so_far AS STRING) AS of_history,
+    -- Before its first snapshot, a table reads as that snapshot.
+    COALESCE(
+      LAST_VALUE(IF(days.extraction_timestamp IS NULL, NULL, days.versao) IGNORE NULLS) OVER so_far,
+      FIRST_VALUE(IF(days.extraction_timestamp IS NULL, NULL, days.versao) IGNORE NULLS) OVER ever
+    ) AS of_snapshot,
+    IF(COUNT(days.versao) OVER ever > 0, 'present', NULL) AS of_present
+  FROM (SELECT DISTINCT origem FROM reads WHERE leitura != 'DIA') AS input
+  CROSS JOIN calendar
+  LEFT JOIN days ON days.id = input.origem AND days.data_particao = calendar.data_particao
+  WINDOW
+    so_far AS (
+      PARTITION BY input.origem ORDER BY calendar.data_particao
+      ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
+    ),
+    ever AS (
+      PARTITION BY input.origem ORDER BY calendar.data_particao
+      ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING
+    )
+),
+
+inputs AS (
+  SELECT * FROM of_same_day
+  UNION ALL
+  SELECT
+    reads.id,
+    data_particao,
+    reads.origem,
+    reads.entrada,
+    CAST(NULL AS STRING),
+    FALSE,
+    CASE
+      WHEN reads.leitura = 'HISTORICO' THEN of_history
+      WHEN data_particao NOT BETWEEN input.primeiro_dia AND input.ultimo_dia THEN NULL
+      WHEN reads.leitura = 'FOTOGRAFIA' THEN of_snapshot
+      WHEN reads.leitura = 'PRESENTE' THEN of_present
+      ELSE of_history
+    END
+  FROM across_days
+  JOIN reads ON reads.origem = across_days.origem AND reads.leitura != 'DIA'
+  LEFT JOIN own AS input ON input.id = reads.origem
+),
+
+built AS (
+  SELECT
+    days.id,
+    days.data_particao,
+    days.entradas,
+    days.versao,
+    STRPOS(entradas, CONCAT('"contract": "', own.contrato, '"')) = 0 AS has_other_contract,
+    -- Only a table's name has a dot.
+    IF(readers.id IS NULL, 0, LENGTH(entradas) - LENGTH(REPLACE(entradas, '.', ''))) AS inputs_read
+  FROM days
+  JOIN own ON own.id = days.id
+  LEFT JOIN (SELECT DISTINCT id FROM reads) AS readers ON readers.id = days.id
+  WHERE own.contrato IS NOT NULL AND days.data_particao >= {{ home.settings.start_date }}
+),
+
+compared AS (
+  SELECT
+    built.id,
+    built.data_particao,
+    has_other_contract,
+    inputs_read,
+    origem,
+    input_state,
+    -- Building the day again only passed the hold on. Its rows are of the earlier load.
+    stops_newer_load AND versao IS NOT NULL AS shows_earlier_load,
+    CASE
+      WHEN expected IS NULL THEN NULL
+      WHEN STRPOS(entradas, CONCAT('"', entrada, '": "', expected, '"')) > 0 THEN 'same'
+      WHEN STRPOS(entradas, CONCAT('"', entrada, '"')) > 0 THEN 'other'
+      ELSE 'unread'
+    END AS version
+  FROM built
+  LEFT JOIN inputs ON inputs.id = built.id AND inputs.data_particao = built.data_particao
+),
+
+-- For each day, a list of what has changed: `input state` for an input, and `-` for the contract.
+changes AS (
+  SELECT
+    id,
+    data_particao,
+    CONCAT(
+      COALESCE(STRING_AGG(IF(
+        version != 'same' OR shows_earlier_load,
+        CONCAT(origem, ' ', COALESCE(input_state, ''), ','),
+        NULL
+      ), ''), ''),
+      -- Or it was built from an input that it no longer has.
+      IF(LOGICAL_OR(has_other_contract) OR MAX(inputs_read) > COUNTIF(version != 'unread'), '- ,', '')
+    ) AS changed
+  FROM compared
+  GROUP BY id, data_particao
+)
+
+SELECT
+  id,
+  data_particao,
+  NULLIF(SPLIT(change, ' ')[OFFSET(0)], '-') AS input,
+  NULLIF(SPLIT(change, ' ')[SAFE_OFFSET(1)], '') AS input_state
+FROM (SELECT * FROM changes WHERE changed != '') AS outdated
+CROSS JOIN UNNEST(SPLIT(RTRIM(changed, ','), ',')) AS change
