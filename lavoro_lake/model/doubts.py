@@ -63,9 +63,9 @@ _KINDS = {
     ),
     DoubtCode.UNREADABLE_FILE: DoubtKind(
         "unreadable",
-        "A file that may have rows of the day could not be read.",
-        "Um arquivo que pode ter linhas do dia não pôde ser lido.",
-        f"{_RELOAD}  # Depois de corrigir ou retirar o arquivo.",
+        "A file that may have rows of the day could not be read, or only in part.",
+        "Um arquivo que pode ter linhas do dia não pôde ser lido por inteiro.",
+        f"{_RELOAD}  # Depois de corrigir ou retirar o arquivo, ou de ajustar sua leitura.",
     ),
     DoubtCode.SCHEMA_CHANGED: DoubtKind(
         "drift",

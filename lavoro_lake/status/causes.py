@@ -12,6 +12,7 @@ from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.naming import TableId
 from lavoro_lake.model.phrases import command
 from lavoro_lake.model.table import AnyTable, Reading
+from lavoro_lake.model.unread import is_unread_key
 from lavoro_lake.records.attempt import Attempt, State, States
 from lavoro_lake.status.day_status import NOT_LOADED, DayStatus, Doubt
 from lavoro_lake.status.inheritance import is_inherited
@@ -55,6 +56,13 @@ class Cause:
         if self.code == State.HELD:
             amounts += [a.ledger.valid.amount for a in self.attempts if a.ledger.valid.amount]
         return sum(amounts, Decimal(0)) if amounts else None
+
+    @property
+    def is_of_unread_parts(self) -> bool:
+        """Tell whether its files were all loaded, so that taking them away changes nothing."""
+        checks = (check for attempt in self.attempts for check in attempt.checks)
+        keys = [f.key for check in checks for f in check.findings if f.code == self.code]
+        return bool(keys) and all(map(is_unread_key, keys))
 
     @property
     def reload_command(self) -> str:

@@ -109,6 +109,15 @@ def _steps(cause: Cause) -> list[Step]:
         case DoubtCode.DIFFERS:
             repair = command("reconcile", names_for(cause.tables), cause.days, "--repair")
             return [Step("Traga as mudanças:", repair)]
+        case DoubtCode.UNREADABLE_FILE if cause.is_of_unread_parts:
+            resend = (
+                "Envie o arquivo corrigido com o mesmo nome, ou faça o ajuste que o detalhe "
+                "técnico indica, e carregue de novo:"
+            )
+            return [
+                Step(resend, reload),
+                Step("Se os números carregados estão certos, libere os dias:", release),
+            ]
         case DoubtCode.UNREADABLE_FILE:
             return [fix, Step("Se o arquivo não tem linhas desses dias, libere-os:", release)]
         case DoubtCode.SCHEMA_CHANGED:

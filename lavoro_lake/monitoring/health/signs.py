@@ -39,7 +39,7 @@ SIGNS = {
             "PARTIAL",
             "¤",
             "arquivo ilegível",
-            "Um arquivo de {} não pôde ser lido",
+            "Um arquivo de {} não pôde ser lido por inteiro",
         ),
         Sign(
             DoubtCode.UNFINISHED,

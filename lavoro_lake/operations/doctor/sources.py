@@ -66,6 +66,8 @@ def check_drop_folder(lake: Lake, table: AnyTable) -> Iterator[tuple[DiagnosisLe
         )
     found, read = counted(len(files), "file"), counted(rows.count, "row")
     yield DiagnosisLevel.OK, f"{folder} has {found}. The newest, {newest.name}, reads as {read}."
+    for part in rows.unread:
+        yield DiagnosisLevel.NOTE, privacy.redact(part.summary(newest.name))
 
 
 def _check_table(lake: Lake, table: AnyTable) -> Iterator[tuple[DiagnosisLevel, str]]:

@@ -69,6 +69,11 @@ def _next_step(cause: Cause) -> str:
                 f"accept the change (a lost column stays empty), or restore the source, then "
                 f"{reload}; to accept only these days, {release}"
             )
+        case DoubtCode.UNREADABLE_FILE if cause.is_of_unread_parts:
+            return (
+                f"send the fixed file under the same name, or add the setting, then {reload}; "
+                f"if the figures are right as loaded, {release}"
+            )
         case DoubtCode.UNREADABLE_FILE:
             return (
                 f"fix the file or take it away, then {reload}; if it has no rows of these days, "

@@ -14,9 +14,10 @@ from lavoro_lake.model.table import AnyTable, Table
 from lavoro_lake.pipeline.batches import chunks
 from lavoro_lake.pipeline.bronze.delivery_check import (
     days_to_recheck,
+    days_with_other_parts,
     delivery_check,
     partial_if_unreadable,
-    recorded_delivery,
+    with_recorded_files,
 )
 from lavoro_lake.pipeline.bronze.load_result import LoadError, LoadResult
 from lavoro_lake.pipeline.bronze.opening_day import start_date_refusal
@@ -24,6 +25,7 @@ from lavoro_lake.pipeline.bronze.reloads import vanishing_checks
 from lavoro_lake.pipeline.bronze.schema_audits import SchemaAudits
 from lavoro_lake.pipeline.bronze.schema_check import SchemaCheck
 from lavoro_lake.pipeline.bronze.staging import stage_loads, stage_published, staged_tallies
+from lavoro_lake.pipeline.bronze.unread_parts import UnreadParts
 from lavoro_lake.pipeline.builder import Builder, Draft
 from lavoro_lake.pipeline.commit.holds import Holds
 from lavoro_lake.pipeline.commit.transaction import Transaction
@@ -101,7 +103,8 @@ class BronzeBuilder(Builder[StagedLoads]):
         # One result may take several transactions, and what it lacked goes in just one of them.
         lacked = result.lacked if min(result.days, default=None) in staged.days else []
         audits = SchemaAudits(self.transaction, staged.history, lacked)
-        attempts = self._checked(staged.rows, staged.loads) if staged.rows else []
+        parts = UnreadParts(self.table, staged.history)
+        attempts = self._checked(staged.rows, staged.loads, parts) if staged.rows else []
         changes: list[Change] = []
         if good := [attempt.day for attempt in attempts if attempt.version]:
             select = self.control.sql(
@@ -119,7 +122,9 @@ class BronzeBuilder(Builder[StagedLoads]):
         self.session.commit([change], self.transaction.guard)
         return True
 
-    def _checked(self, rows: Sql, loads: Mapping[date, Sequence[Load]]) -> list[Attempt]:
+    def _checked(
+        self, rows: Sql, loads: Mapping[date, Sequence[Load]], parts: UnreadParts
+    ) -> list[Attempt]:
         transaction, table, result = self.transaction, self.table, self._result
         stored = staged_tallies(transaction, rows)
         counts = {day: stored.get(day, Tally()).rows for day, shown in loads.items() if shown}
@@ -131,10 +136,15 @@ class BronzeBuilder(Builder[StagedLoads]):
         for day, shown in loads.items():
             state = None if result.source_was_read else transaction.planner.state(table, day)
             files = [f for f in result.unreadable if f.may_hold(day, is_covered=bool(shown))]
-            delivery = delivery_check(files if table.is_active(day) else [], shown, day in unusual)
+            delivery = delivery_check(
+                files if table.is_active(day) else [],
+                shown,
+                day in unusual,
+                parts.findings(day, shown),
+            )
             checks = [
                 schema.of(shown, [found for f in files if not f.days for found in f.error.drift]),
-                (state and recorded_delivery(state)) or delivery,
+                with_recorded_files(delivery, state) if state else delivery,
                 *([vanished[day]] if day in vanished else []),
             ]
             attempt = _attempt(table, day, shown, stored.get(day, Tally()), checks)
@@ -160,11 +170,16 @@ def _outdated(run: Run, table: Table[Source], result: LoadResult) -> Iterator[da
     if not table.is_snapshot and not table.declaration.reads_files:
         return
     lake, unreadable = run.lake, (day for file in result.unreadable for day in file.days)
-    loads = current_loads(table.declaration, lake.bronze.loads(table.id))
+    history = lake.bronze.loads(table.id)
+    loads, parts = current_loads(table.declaration, history), UnreadParts(table, history)
     current = {day: _shown(each, day) for day, each in loads.items()}
-    states, settled = read_unsettled_days(run, table, current, also=unreadable)
+    states, settled = read_unsettled_days(
+        run, table, current, also=[*unreadable, *parts.other_days]
+    )
     today, summaries = lake.today(), summaries_of(states)
-    rechecked = days_to_recheck(lake, table, result, summaries) if result.source_was_read else ()
+    rechecked = days_with_other_parts(lake, table, parts, loads, summaries)
+    if result.source_was_read:
+        rechecked |= days_to_recheck(lake, table, result, summaries)
     for day in (current.keys() - settled) | states.keys():
         if lake.settings.start_date <= day <= today and table.is_active(day):
             shown = current.get(day, {})

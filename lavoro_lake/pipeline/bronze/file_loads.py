@@ -202,4 +202,4 @@ def _load(lake: Lake, table: Table[SourceFiles], name: str, path: Path) -> Load:
     first = min(covered[0], lake.settings.start_date) if covered else date.min
     undated = load.undated + sum(tally.rows for day, tally in days.items() if day < first)
     facts = {"days": days, "covers": covers, "fallback_day": fallback, "undated": undated}
-    return load.model_copy(update=facts)
+    return load.model_copy(update={**facts, "unread": rows.unread})

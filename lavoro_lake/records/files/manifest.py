@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from lavoro_lake.model.days import span
 from lavoro_lake.model.sources import Source
+from lavoro_lake.model.unread import Unread
 from lavoro_lake.records.drift import Drift, SentColumn
 from lavoro_lake.records.ledger import Tally
 
@@ -60,6 +61,7 @@ class Load(Stored):
     batch: Batch | None = None
     layout: dict[str, SentColumn] = {}  # The source's own columns, as it sent them.
     drift: tuple[Drift, ...] = ()
+    unread: tuple[Unread, ...] = ()  # What a dropped file had besides these rows.
 
     @property
     def covered(self) -> set[date]:

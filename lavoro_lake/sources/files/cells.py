@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
+from lavoro_lake.model.unread import Unread
+
 TOO_MANY_FIELDS = "CAMPOS_A_MAIS"
 TOO_FEW_FIELDS = "CAMPOS_A_MENOS"
 BROKEN_QUOTES = "ASPAS_SEM_FECHO"
@@ -48,3 +50,6 @@ class Cells:
     separator: str = ";"
     row_word: str = "line"  # The word for a position in messages: line, row or record.
     stated_rows: int | None = None  # The row count, if it is known without reading the chunks.
+    # What looks like data and is not in the chunks, or may be misread. It is asked for after one
+    # whole pass over the chunks, so a reader may count as it goes.
+    unread: Callable[[], Sequence[Unread]] = tuple
