@@ -5,16 +5,18 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+import chardet
 import numpy as np
 import pyarrow as pa
-from charset_normalizer import from_bytes
 
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.sources.files import limits
 from lavoro_lake.sources.files.request import ReadRequest, setting
 
 BLOCK_BYTES = 4 * limits.MIB
-_SAMPLE_BYTES = 16_384
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-32")
+# The library gives no name to ASCII or Windows-1252 with control characters, such as Ctrl-Z.
+_CODECS = {None: "cp1252", "ascii": "utf-8", "UTF-8-SIG": "utf-8"}
 # CR CR LF is what Python's csv module writes on Windows when misused: one line end, not two.
 _LINE_END = re.compile(rb"\r\r?\n|\r")
 
@@ -22,20 +24,17 @@ _LINE_END = re.compile(rb"\r\r?\n|\r")
 def encoding_of(request: ReadRequest) -> str:
     if request.format.encoding:
         return request.format.encoding
-    # Given every code page, the library takes short Portuguese text for Baltic. Allowed to score
-    # how messy the text looks, it takes UTF-8 with a euro sign for Windows-1252. With only one
-    # character to score, the first of these encodings that fits the whole sample wins.
-    match = from_bytes(
-        _non_ascii_sample(request),
-        cp_isolation=["utf_8", "cp1252", "utf_16", "utf_32"],
-        steps=1,
-        chunk_size=1,
-        threshold=10,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
-        raise _not_text(request, "it is not text in UTF-8, UTF-16 or Windows-1252")
-    return match.encoding
+    with request.path.open("rb") as file:
+        content = file.read(min(request.path.stat().st_size, limits.WHOLE_FILE_BYTES))
+    found = chardet.detect(content, max_bytes=limits.WHOLE_FILE_BYTES, include_encodings=_ENCODINGS)
+    return _CODECS.get(found["encoding"]) or str(found["encoding"])
+
+
+def has_last_line_end(request: ReadRequest) -> bool:
+    with request.path.open("rb") as file:
+        file.seek(max(0, request.path.stat().st_size - 64))
+        # In UTF-16 and UTF-32, zero bytes pad each of these characters.
+        return file.read().rstrip(b"\0\x1a ").endswith((b"\n", b"\r"))
 
 
 def blocks(request: ReadRequest, encoding: str) -> Iterator[bytes]:
@@ -104,20 +103,6 @@ def _line_too_long(request: ReadRequest, encoding: str) -> SourceError:
         lines = enumerate(iter(lambda: file.readline(limits.LINE_BYTES + 1), ""), 1)
         line = next((n for n, text in lines if len(text.encode()) > limits.LINE_BYTES), 1)
     return request.too_large(f"line {line}", f"{limits.LINE_BYTES // limits.MIB} MiB a line")
-
-
-def _non_ascii_sample(request: ReadRequest) -> bytes:
-    """Find the first block that is not plain ASCII, since ASCII does not show the encoding."""
-    with request.path.open("rb") as file:
-        while sample := file.read(_SAMPLE_BYTES):
-            if b"\0" in sample:
-                return sample[:4]  # Of UTF-16 and UTF-32, only the byte-order mark counts.
-            if not sample.isascii():
-                # The sample must not end in the middle of a character.
-                following = file.read(_SAMPLE_BYTES)
-                rest = following.lstrip(bytes(range(128, 256)))
-                return sample + following[: len(following) - len(rest)]
-    return b""
 
 
 def _not_text(request: ReadRequest, cause: str) -> SourceError:

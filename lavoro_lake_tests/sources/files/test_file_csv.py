@@ -10,7 +10,14 @@ from hypothesis import strategies as st
 
 from lavoro_lake.model.errors import SourceError, UsageError
 from lavoro_lake.model.file_format import FileFormat
-from lavoro_lake.sources.files import MissingColumnsError, is_delivery, read_file, rows, text
+from lavoro_lake.sources.files import (
+    MissingColumnsError,
+    is_delivery,
+    limits,
+    read_file,
+    rows,
+    text,
+)
 
 COLUMNS = {"pedido_id": "STRING", "data_pedido": "DATE", "categoria": "STRING", "preco": "NUMERIC"}
 HEADER = "pedido_id;data_pedido;categoria;preco\n"
@@ -56,6 +63,8 @@ SAVED = {
     "utf-16": CLEAN.encode("utf-16"),
     "utf-16 big endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "windows-1252": CLEAN.encode("cp1252"),
+    "windows-1252 and ctrl-z": (CLEAN + "\x1a").encode("cp1252"),
+    "utf-32": CLEAN.encode("utf-32"),
     "sep line": "sep=;\n" + CLEAN,
     "titles": 'Relatório de "pedidos, 2026\nCategoria;todas\n\n' + CLEAN,
     "empty rows": HEADER + "\n;;;\n" + BODY + "  \n; ; ;\n\n",
@@ -95,9 +104,23 @@ def test_a_single_accented_word_comes_out_right(tmp_path, encoding, word):
     assert table["a"].to_pylist() == [word]
 
 
-def test_an_accent_far_into_a_windows_file_comes_out_right(tmp_path):
-    content = "a;b\n" + "plain;1\n" * 20_000 + "Goiás;1\n"
-    assert load(tmp_path, content.encode("cp1252"), {"a": "STRING"})["a"][-1].as_py() == "Goiás"
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_an_accent_at_the_end_of_a_long_file_comes_out_right(tmp_path, encoding):
+    content = "a;b\n" + "plain;1\n" * 600_000 + "Goiás;1\n"
+    assert load(tmp_path, content.encode(encoding), {"a": "STRING"})["a"][-1].as_py() == "Goiás"
+
+
+def test_an_accent_beyond_what_is_held_in_memory_is_never_garbled(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "WHOLE_FILE_BYTES", 100)
+    content = "a;b\n" + "plain;1\n" * 20 + "Goiás;1\n"
+    assert load(tmp_path, content, {"a": "STRING"})["a"][-1].as_py() == "Goiás"
+    with pytest.raises(SourceError, match=r"line 22 is not utf-8.*`encoding"):
+        load(tmp_path, content.encode("cp1252"), {"a": "STRING"})
+
+
+def test_two_encodings_in_one_file_give_text_that_shows_it_is_garbled(tmp_path):
+    content = "a;b\nGrãos;1\n".encode() + "Grãos;2\n".encode("cp1252")
+    assert load(tmp_path, content, {"a": "STRING"})["a"].to_pylist() == ["GrÃ£os", "Grãos"]
 
 
 def test_ragged_rows_are_kept_and_flagged_with_their_own_lines(tmp_path):
@@ -219,7 +242,7 @@ def test_a_private_value_stays_out_of_messages(tmp_path, content, cause):
         (b"", "a.jsonl", "empty"),
         (CLEAN + "\0" * 100, "a.csv", "line 4 holds a zero byte"),
         (CLEAN.encode("utf-16")[:-1], "a.csv", "line 3 is not utf-16"),
-        ((CLEAN + BODY * 1000).encode() + b"\xe7\n", "a.csv", "line 2004 is not utf-8"),
+        ((CLEAN + BODY * 1000).encode() + b"\x81\n", "a.csv", "line 2004 is not cp1252"),
         (HEADER.strip() + ";Preço\n", "a.csv", "columns 4 and 5 are both headed as preco"),
         (HEADER + "x" * 5 * 2**20, "a.csv", "line 2 is over the limit of 4 MiB"),
         (HEADER.strip() + ";x" * 2000, "a.csv", "limit of 2000 columns"),
