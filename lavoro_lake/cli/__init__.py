@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from lavoro_lake.cli import (
+    accept,
     backtest,
     close,
     demo,
@@ -92,6 +93,7 @@ for command in (
     sql.sql,
     status.status,
     release.release,
+    accept.accept,
     backtest.backtest,
     reconcile.reconcile,
     close.close,

@@ -20,6 +20,7 @@ _OTHER_JOBS = {
     "liberar_dia": "release",
     "fechamento_mensal": "close",
     "aceitar_esquema": "schema TABLE --accept",
+    "aceitar_configuracao": "accept",
     "reconstruir": "rebuild",
     "relatorio_de_saude": "report",
     "retencao": "retain",

@@ -40,7 +40,7 @@ def release(
 
     lake = open_lake()
     days = days_between(day, last, lake.settings)
-    by = by or _login()
+    by = by or login()
     # The job plans this too. Planning first reports a mistake at once, with no failed run.
     plan = plan_releases(lake, table, days, by=by, reason=reason, new_normal=new_normal)
     print(*describe_releases(plan), sep="\n", file=sys.stderr)
@@ -55,7 +55,7 @@ def release(
         raise typer.Exit(1)
 
 
-def _login() -> str:
+def login() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
-from lavoro_lake.lake import Run
+from lavoro_lake.lake import Lake, Run
 from lavoro_lake.model.table import AnyTable, Reading
+from lavoro_lake.pipeline.bronze.snapshots import due_snapshots
 from lavoro_lake.pipeline.commit.journal import require_writable
+from lavoro_lake.pipeline.guards.check import require_accepted_settings
 from lavoro_lake.pipeline.kinds import builder_of
 from lavoro_lake.pipeline.upgrade import upgrade_warehouse
 from lavoro_lake.records.attempt import Attempt
@@ -24,6 +26,7 @@ def run_tables(
     lake = run.lake
     chosen = lake.catalog.ordered(tables)
     require_writable(lake, chosen)
+    require_accepted_settings(run, chosen, [t for t in chosen if _reads_database(lake, t, days)])
     upgrade_warehouse(lake)
     affected = AffectedDays(run, chosen)
     wanted = _with_history(affected.before, chosen, days)
@@ -34,6 +37,17 @@ def run_tables(
             affected.add_attempts(table, attempts)
             yield attempts
     affected.finish()
+
+
+def _reads_database(lake: Lake, table: AnyTable, days: Sequence[date]) -> bool:
+    """A retired company's database may be gone, or in other use, and is not looked at."""
+    if not table.declaration.reads_database:
+        return False
+    if any(map(table.is_active, days)):
+        return True
+    loads = lake.bronze.loads(table.id) if table.is_snapshot else None
+    start, today = lake.settings.start_date, lake.today()
+    return loads is not None and bool(due_snapshots(table, loads, days, start, today))
 
 
 def _with_history(

@@ -20,6 +20,7 @@ ARGUMENTS = {
     "reconcile": ["--from", "2026-01-05"],
     "sql": ["SELECT 1"],
     "release": [ORDERS, "2026-01-05", "--reason", "Greve."],
+    "accept": ["exemplo", "--reason", "Vendida."],
     "close": ["2026-01"],
     "report": ["--out", "saude.html"],
     "export": ["--out", "gold.xlsx"],

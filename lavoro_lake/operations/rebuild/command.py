@@ -34,6 +34,7 @@ from lavoro_lake.pipeline.commit import table_storage
 from lavoro_lake.pipeline.commit.journal import mark_format
 from lavoro_lake.pipeline.commit.migration import refusal, require_closes_fit
 from lavoro_lake.pipeline.commit.transaction import Transaction
+from lavoro_lake.pipeline.guards.check import require_accepted_settings
 from lavoro_lake.pipeline.kinds import builder_of
 from lavoro_lake.pipeline.publish import open_transaction
 from lavoro_lake.pipeline.runner import run_tables
@@ -68,6 +69,7 @@ def rebuild(run: Run, *, accept_changes: bool = False) -> Iterator[list[Attempt]
     changed = tables_to_discard(lake, accepted=accept_changes)
     _require_bronze(lake)
     mark_format(lake)
+    require_accepted_settings(run, lake.catalog.tables.values())
     upgrade_warehouse(lake)
     unsettled = set(changed)
     unchecked: dict[AnyTable, LoadResult] = {}

@@ -1,24 +1,18 @@
-"""Takes the fingerprints of a bronze table: of its loads, its database and its dropped files."""
+"""Takes the fingerprints of a bronze table: of its database and of its dropped files."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
-
 from lavoro_lake.catalog.filters import filter_columns
 from lavoro_lake.lake import Lake
-from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.days import stretches
-from lavoro_lake.model.errors import SourceError
 from lavoro_lake.model.sources import Source, SourceFiles
 from lavoro_lake.model.table import Table
 from lavoro_lake.pipeline.bronze.file_days import snapshot_day
 from lavoro_lake.pipeline.bronze.file_loads import coverage, is_known, open_rows
+from lavoro_lake.pipeline.bronze.load_fingerprints import columns_of
 from lavoro_lake.pipeline.bronze.opening_day import opening_day
 from lavoro_lake.pipeline.bronze.writer import days_of
 from lavoro_lake.records.files.manifest import Load
@@ -35,35 +29,6 @@ _SUMMABLE = ("NUMERIC", "BIGNUMERIC", "FLOAT64", "INT64", None)
 def fingerprint_spec(lake: Lake, table: Table[Source]) -> FingerprintSpec:
     filtered_on = filter_columns(lake.catalog, table)
     return FingerprintSpec.of(table.declaration, filtered_on, lake.settings.timezone)
-
-
-def of_loads(
-    lake: Lake, table: Table[Source], loads: Mapping[date, Iterable[Load]], into: Fingerprint
-) -> Fingerprint:
-    """Add up what these loads hold for each day. Only declared columns are read."""
-    wanted: dict[str, list[date]] = defaultdict(list)
-    with_rows = {}
-    for day, shown in loads.items():
-        for load in shown:
-            if day in load.days:
-                wanted[load.load_id].append(day)
-                with_rows[load.load_id] = load
-    declared = table.declaration.types
-    names = [*declared, *map(audit.typed_column_of, declared), audit.DAY, audit.ANOMALY]
-    for load in with_rows.values():
-        path = lake.bronze.path(table.id, load.file)
-        if not lake.bronze.is_intact(table.id, load):
-            raise SourceError(
-                f"{path} is missing or damaged. Restore it, or load its days from the source again."
-            )
-        with lake.bronze.filesystem.open(path, "rb") as file:
-            read = [name for name in names if name in load.columns]
-            for batch in pq.ParquetFile(file).iter_batches(columns=read):
-                days = pc.coalesce(batch[audit.DAY], pa.scalar(load.fallback_day, pa.date32()))
-                shows = pc.is_in(days, pa.array(wanted[load.load_id]))
-                if shows.true_count:
-                    into.add_rows(days.filter(shows), _columns(batch.filter(shows)))
-    return into
 
 
 class SourceDatabase:
@@ -139,14 +104,10 @@ def of_file(
         if table.is_snapshot:
             return Arrival(file.name, {snapshot_day(file.name, today)}, into, file.modified_at)
         for batch in filter(len, open_rows(lake, table, file.name, path).batches()):
-            into.add_rows(days_of(lake, table, batch), _columns(batch))
+            into.add_rows(days_of(lake, table, batch), columns_of(batch))
     undated = into.days.pop(None, {})
     days = {day for day in into.days if day}
     fallback, covered = coverage(lake, table, file.name, days, has_undated=bool(undated))
     if fallback:
         into.add_day(fallback, undated)
     return Arrival(file.name, days | set(covered), into, file.modified_at)
-
-
-def _columns(batch: pa.RecordBatch) -> dict[str, pa.Array]:
-    return dict(zip(batch.schema.names, batch.columns, strict=True))

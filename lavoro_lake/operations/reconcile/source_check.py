@@ -18,9 +18,9 @@ from lavoro_lake.operations.reconcile.fingerprints import (
     SourceDatabase,
     fingerprint_spec,
     of_file,
-    of_loads,
 )
 from lavoro_lake.pipeline.bronze.file_loads import is_untouched, unreadable_file
+from lavoro_lake.pipeline.bronze.load_fingerprints import of_loads
 from lavoro_lake.pipeline.bronze.load_result import UnreadableFile, explain_error
 from lavoro_lake.records.attempt import DayState
 from lavoro_lake.records.ctl.differences import Difference, DifferenceKind

@@ -14,6 +14,7 @@ from lavoro_lake.operations.reconcile.source_check import Outcome, SourceCheck
 from lavoro_lake.pipeline.bronze.database_loads import retrying
 from lavoro_lake.pipeline.bronze.folder_check import record_unreadable
 from lavoro_lake.pipeline.bronze.load_result import LoadResult, explain_error
+from lavoro_lake.pipeline.guards.check import require_accepted_settings
 from lavoro_lake.pipeline.upgrade import upgrade_warehouse
 from lavoro_lake.records.ctl import differences
 from lavoro_lake.records.ctl.differences import Comparison
@@ -53,11 +54,16 @@ def reconcile(
         if days := sorted(day for day in work[table] if table.is_active(day) and day >= oldest):
             outcomes.append(Outcome(table, days, notice=switch.notice(table) or ""))
 
+    # Another company's database would differ on every day, and put them all in doubt.
+    run = Run(lake, "reconcile")
+    read = [outcome.table for outcome in outcomes if not outcome.notice]
+    require_accepted_settings(run, read, read)
+
     def one_company(company: Company) -> None:
         if patience:
             limit = min(patience, company.query_timeout)
             company = company.model_copy(update={"query_timeout": limit, "retries": 0})
-        outage = None
+        outage = run.outages.get(company.name)
         for outcome in outcomes:
             table = outcome.table
             if table.owner.name != company.name or outcome.notice:

@@ -13,6 +13,7 @@ from lavoro_lake.pipeline.bronze.build import publish_loads
 from lavoro_lake.pipeline.bronze.load_result import LoadResult
 from lavoro_lake.pipeline.commit.holds import loads_behind
 from lavoro_lake.pipeline.commit.journal import require_not_lost, require_writable
+from lavoro_lake.pipeline.guards.check import require_accepted_settings
 from lavoro_lake.pipeline.runner import run_tables
 from lavoro_lake.quality.privacy import scrub
 from lavoro_lake.quality.volume.check import VOLUME
@@ -82,6 +83,7 @@ def apply_releases(run: Run, releases: Releases) -> Iterator[list[Attempt]]:
     """Record them, then publish their days and all that depends on them. No source is read."""
     lake = run.lake
     require_writable(lake, lake.catalog.with_downstream(releases))
+    require_accepted_settings(run, lake.catalog.with_downstream(releases))
     for table, own in releases.items():
         _record(run, table, own)
     released = {release.day for own in releases.values() for release in own}

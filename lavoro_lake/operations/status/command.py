@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lavoro_lake.lake import Lake
+from lavoro_lake.lake import Lake, Run
 from lavoro_lake.model.days import ONE_DAY
 from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.phrases import command
 from lavoro_lake.operations.status.entry import StatusEntry
 from lavoro_lake.operations.status.warnings import warnings_of
+from lavoro_lake.pipeline.guards.check import judge_settings
 from lavoro_lake.records.attempt import State
 from lavoro_lake.status.causes import Cause, causes_of, names_for
 from lavoro_lake.status.day_status import NOT_LOADED
 from lavoro_lake.status.lake_status import LakeStatus, read_status
 
+_STOPPED = "BLOQUEIO"  # The code of a change of settings that waits for `lavoro accept`.
 _KINDS: dict[str, str] = {
     NOT_LOADED: "missed",
     **{state: state.name.lower() for state in State},
@@ -25,7 +27,7 @@ _KINDS: dict[str, str] = {
 class StatusReport:
     status: LakeStatus
     entries: Sequence[StatusEntry]
-    needs_action: bool  # Some day is held or failed, or is known to differ from its source.
+    needs_action: bool  # Runs are stopped, or a day is held, failed or differs from its source.
 
 
 def report_status(lake: Lake) -> StatusReport:
@@ -35,10 +37,15 @@ def report_status(lake: Lake) -> StatusReport:
         states = lake.control.states(session)
     causes = causes_of(lake.catalog, status, states, lake.today() - ONE_DAY)
     warnings = [w for t in tables.values() for w in warnings_of(lake, t, states.get(t.id, {}))]
+    stops = [
+        StatusEntry("stopped", _STOPPED, {s.tables[0]: ()}, s.explanation, s.next_step)
+        for s in judge_settings(Run(lake, "status")).stops
+    ]
     return StatusReport(
         status,
-        [*map(entry_of, causes), *warnings],
-        any(day.needs_action for table in tables for day in status.untrusted(table).values()),
+        [*stops, *map(entry_of, causes), *warnings],
+        bool(stops)
+        or any(day.needs_action for table in tables for day in status.untrusted(table).values()),
     )
 
 

@@ -27,6 +27,7 @@ from lavoro_lake.orchestration.automation.daily_load import NO_LAKE, run_request
 from lavoro_lake.orchestration.names import RECONCILE_JOB, RECONCILE_OP
 from lavoro_lake.orchestration.runtime.runs import is_busy
 from lavoro_lake.pipeline.bronze.file_loads import file_key
+from lavoro_lake.pipeline.guards.check import UnacceptedChangeError
 from lavoro_lake.quality.privacy import scrub
 from lavoro_lake.records.attempt import State
 from lavoro_lake.sources.files.drop_folder import DroppedFile, dropped_files
@@ -61,7 +62,10 @@ def held_days_sensor(catalog: Catalog) -> dg.SensorDefinition:
         held = {table: planner.days_in(table, State.HELD) for table in catalog.tables.values()}
         if not (sources := held_sources(planner, held)):
             return dg.SkipReason("No day that comes from a database is held.")
-        outcomes = reconcile(lake, sources, patience=_QUERY_SECONDS)
+        try:
+            outcomes = reconcile(lake, sources, patience=_QUERY_SECONDS)
+        except UnacceptedChangeError as stop:
+            return dg.SkipReason(str(stop))
         remarks = [text for each in outcomes for text in (each.notice, *each.faults) if text]
         for remark in dict.fromkeys(remarks):
             context.log.warning(remark)

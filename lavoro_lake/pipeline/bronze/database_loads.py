@@ -20,7 +20,7 @@ from lavoro_lake.pipeline.bronze.writer import write_load
 from lavoro_lake.quality.privacy import scrub
 from lavoro_lake.records.files.manifest import Batch, Load, new_id
 from lavoro_lake.sources.database.connection import TransientError, UnreachableError
-from lavoro_lake.sources.database.extraction import extract
+from lavoro_lake.sources.database.extraction import Extraction, extract
 
 log = logging.getLogger(__name__)
 
@@ -108,25 +108,31 @@ def _resume(
     return Batch(id=new_id(now()), first=days[0], last=days[-1]), set()
 
 
-def _load(run: Run, table: Table[Source], days: Sequence[date], batch: Batch | None) -> Load:
+def read_source(run: Run, table: Table[Source], days: Sequence[date], spool: Path) -> Extraction:
+    """Extract from the first of these days to the last. After an outage, fail without waiting."""
     lake, company = run.lake, table.owner
     if company.name in run.outages:
         raise run.outages[company.name]
     first = None if days[0] == opening_day(lake, table) else days[0]
+    try:
+        return retrying(table, company.retries)(
+            extract,
+            lake.database(company),
+            table,
+            lake.catalog.source_query(table),
+            None if table.is_snapshot else (first, days[-1]),
+            lake.settings.timezone,
+            spool,
+        )
+    except UnreachableError as outage:
+        run.outages[company.name] = outage
+        raise
+
+
+def _load(run: Run, table: Table[Source], days: Sequence[date], batch: Batch | None) -> Load:
+    lake = run.lake
     with tempfile.TemporaryDirectory(prefix="lavoro_") as spool:
-        try:
-            extraction = retrying(table, company.retries)(
-                extract,
-                lake.database(company),
-                table,
-                lake.catalog.source_query(table),
-                None if table.is_snapshot else (first, days[-1]),
-                lake.settings.timezone,
-                Path(spool),
-            )
-        except UnreachableError as outage:
-            run.outages[company.name] = outage
-            raise
+        extraction = read_source(run, table, days, Path(spool))
         load, unreadable = write_load(
             lake,
             table,

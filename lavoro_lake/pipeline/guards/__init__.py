@@ -1,0 +1,1 @@
+"""Stops a run when an edit to the settings would rewrite or erase what is published."""
