@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import (
@@ -59,6 +59,7 @@ class Company(Section):
     max_connections: PositiveInt = 2
     query_timeout: PositiveFloat = 1800
     retries: Annotated[int, Field(ge=0)] = 3
+    decimal: Literal[",", "."] | None = None  # Of the numbers that its database keeps as text.
     files: dict[str, FileFormat] = {}
     calendar: CalendarSettings = CalendarSettings()
 

@@ -100,7 +100,7 @@ def test_old_days_are_read_as_aggregates_in_sql_that_sql_server_and_hana_accept(
         compiled.add(table.declaration.name)
         for name, dialect in (("mssql", "tsql"), ("hana", None)):
             sql = sql_for(
-                name, FingerprintReader(selection, day, None).statement(spec, DAYS, name)[0]
+                name, FingerprintReader(selection, day, None, None).statement(spec, DAYS, name)[0]
             )
             outer = sqlglot.parse_one(sql, read=dialect)
             assert all(key.key == "column" for key in outer.args["group"].expressions)

@@ -20,6 +20,7 @@ from lavoro_lake.sources.database.connection import Database
 from lavoro_lake.sources.database.day_column import day_column
 from lavoro_lake.sources.database.extraction import select
 from lavoro_lake.sources.database.fingerprint_query import FingerprintReader, NotSummableError
+from lavoro_lake.sources.database.text_numbers import TextNumbers
 from lavoro_lake.sources.files.drop_folder import DroppedFile
 from lavoro_lake.sources.fingerprint import Fingerprint, FingerprintSpec
 
@@ -44,7 +45,8 @@ class SourceDatabase:
             if selection := select(connection, table, lake.catalog.source_query(table)):
                 name = table.declaration.day or ""
                 day = day_column(connection, selection, name, lake.settings.timezone)
-                self._reader = FingerprintReader(selection, day, opening_day(lake, table))
+                opening, numbers = opening_day(lake, table), TextNumbers(table, selection)
+                self._reader = FingerprintReader(selection, day, opening, numbers)
 
     def has(self, column: str | None) -> bool:
         return self._reader is not None and column in self._reader.selection.columns

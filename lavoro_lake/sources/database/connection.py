@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import pyarrow as pa
 import sqlalchemy as sa
 from sqlalchemy import exc
 
 from lavoro_lake.model.errors import SourceError, UsageError
 from lavoro_lake.model.settings import Company
+from lavoro_lake.sources.database.postgresql import prepare_connection
 from lavoro_lake.storage.database_url import cause_of, create_engine, read_url
 
 Slots = Callable[[Company], AbstractContextManager[None]]
@@ -58,7 +60,13 @@ class Database:
             connection = self._open(engine)
             deadline = time.monotonic() + self.company.query_timeout
             try:
-                with connection, _with_deadline(connection, deadline):
+                with (
+                    connection,
+                    _with_deadline(connection, deadline),
+                    explain_odd_values(self.company),
+                ):
+                    if connection.dialect.name == "postgresql":
+                        prepare_connection(connection)
                     yield connection
             except exc.SQLAlchemyError as error:
                 raise self._explain(error, url, time.monotonic() >= deadline) from None
@@ -123,6 +131,20 @@ class Database:
             f"The database of {name} refused the extraction: {cause_of(error, url)}. Check the "
             "table's declaration and the user's grants."
         )
+
+
+@contextmanager
+def explain_odd_values(company: Company) -> Iterator[None]:
+    """Make a value that the driver or Arrow cannot convert a fault of its own company alone."""
+    try:
+        yield
+    except (ValueError, TypeError, ArithmeticError, pa.ArrowException) as error:
+        # Not the error's own text, which may quote a personal value.
+        raise SourceError(
+            f"The database of {company.name} sent a value that could not be read "
+            f"({type(error).__name__}). Correct it there, or read the table with a query that "
+            "casts its column to text."
+        ) from None
 
 
 def stream(

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from lavoro_lake.model.days import FAR_FUTURE, ONE_DAY, start_of
 from lavoro_lake.model.errors import SourceError
+from lavoro_lake.sources.database.postgresql import FarDate
 from lavoro_lake.sources.database.selection import Selection
 
 # ERPs write "no date" as blanks, zeros, 1753-01-01 or 1899-12-30.
@@ -43,6 +44,8 @@ def day_column(
     """Detect the date format from a stored value. A wrong guess would silently select nothing."""
     column = selection.columns[name]
     sample = connection.scalar(selection.totals(sa.func.max(column)))
+    if isinstance(sample, FarDate):
+        sample = sample.nearest
     if isinstance(sample, str) and sample.strip(" 0"):
         sample = _plausible_text(connection, selection, name) or sample
     match sample:

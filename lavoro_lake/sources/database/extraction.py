@@ -1,10 +1,9 @@
 """Extracts rows from a database into a temporary file, and checks them against its own totals."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -16,11 +15,18 @@ import sqlalchemy as sa
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.days import day_of, now
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.sources.database.connection import Database, TransientError, stream
+from lavoro_lake.sources.database.connection import (
+    Database,
+    TransientError,
+    explain_odd_values,
+    stream,
+)
 from lavoro_lake.sources.database.day_column import day_column
 from lavoro_lake.sources.database.layout import reflect, reflected
+from lavoro_lake.sources.database.postgresql import with_exact_columns
 from lavoro_lake.sources.database.selection import RowCount, Selection, select_query, select_table
 from lavoro_lake.sources.database.spool import Spool
+from lavoro_lake.sources.database.text_numbers import TextNumbers
 from lavoro_lake.sources.typed_values import ARROW_TYPES, read_as, unreadable
 from lavoro_lake.warehouse.arrow_types import type_of_arrow
 
@@ -54,24 +60,30 @@ class Extraction:
     # By bronze name: the type in the database's own words, such as NUMERIC(15, 2).
     source_types: Mapping[str, str] = field(default_factory=dict)
     table_absent: bool = False  # The database lacks the table, which is not required.
+    text_numbers: TextNumbers | None = None
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """Yield the rows as a file's reader does: as sent, with typed values and anomalies."""
         position = 1
-        yield self._conform(pa.RecordBatch.from_pylist([], schema=self.sent), position)
-        for part in self.parts:
-            for batch in part.cast(self.sent).to_batches():
-                yield self._conform(batch, position)
-                position += batch.num_rows
+        yield self._conform(pa.RecordBatch.from_pylist([], schema=self.sent), {}, position)
+        with explain_odd_values(self.table.owner):
+            for part in self.parts:
+                for batch in part.to_batches():
+                    numbers = self.text_numbers.read(batch) if self.text_numbers else {}
+                    sent = batch.select(self.sent.names).cast(self.sent)
+                    yield self._conform(sent, numbers, position)
+                    position += batch.num_rows
 
-    def _conform(self, batch: pa.RecordBatch, position: int) -> pa.RecordBatch:
+    def _conform(
+        self, batch: pa.RecordBatch, numbers: Mapping[str, pa.Array], position: int
+    ) -> pa.RecordBatch:
         columns = dict(zip(batch.schema.names, batch.columns, strict=True))
         anomaly = value = pa.nulls(batch.num_rows, pa.string())
         for name, kind in self.table.declaration.types.items():
             if name not in columns or type_of_arrow(columns[name].type) == kind:
                 continue
             reading = columns[audit.typed_column_of(name)] = read_as(
-                columns[name], kind, self.timezone
+                numbers.get(name, columns[name]), kind, self.timezone
             )
             failed = pc.and_(unreadable(columns[name], reading), anomaly.is_null())
             if failed.true_count:
@@ -106,11 +118,11 @@ def extract(
             blank = column.undated(day_of(started_at, timezone))
             undated = connection.execute(selection.totals(RowCount(), where=blank)).scalar_one()
         names = _bronze_names(selection)
-        parts = Spool(spool)
+        parts, text_numbers = Spool(spool), TextNumbers(table, selection)
         schemas, count, amount = [], 0, Decimal(0)
         size = max(1000, _BATCH_CELLS // len(names))
         for rows in stream(connection, selection.rows(*conditions), size):
-            part = pa.table([as_array(cells) for cells in zip(*rows, strict=True)], names=names)
+            part = text_numbers.as_table(names, rows)
             parts.add(part)
             schemas.append(part.schema)
             count += part.num_rows
@@ -119,6 +131,7 @@ def extract(
         sent = _schema(table, dict(zip(names, selection.columns.values(), strict=True)), schemas)
         kind = sent.field(source.amount).type if source.amount in names else pa.null()
         _verify(connection, table, selection, conditions, count, amount, kind)
+        text_numbers.detect(connection)
     renamed = dict(zip(selection.columns, names, strict=True))
     return Extraction(
         table,
@@ -130,7 +143,10 @@ def extract(
         count,
         undated,
         nullable={renamed[name]: allowed for name, allowed in selection.nullable.items()},
-        observed=frozenset(f.name for seen in schemas for f in seen if f.type != pa.null()),
+        observed=frozenset(names).intersection(
+            f.name for seen in schemas for f in seen if f.type != pa.null()
+        ),
+        text_numbers=text_numbers,
         source_types={
             renamed[name]: spelled
             for name, column in selection.columns.items()
@@ -141,8 +157,12 @@ def extract(
 
 def select(connection: sa.Connection, table: AnyTable, query: str | None) -> Selection | None:
     if query is None:
-        return select_table(table, reflect(connection, table.owner.db_schema))
-    return select_query(table, connection, query)
+        selection = select_table(table, reflect(connection, table.owner.db_schema))
+    else:
+        selection = select_query(table, connection, query)
+    if selection and connection.dialect.name == "postgresql":
+        return with_exact_columns(connection, selection, table.declaration.types)
+    return selection
 
 
 def _verify(
@@ -203,31 +223,6 @@ def _bronze_names(selection: Selection) -> list[str]:
         taken.add(name.lower())
         names.append(name)
     return names
-
-
-def _in_utc(cells: Sequence[Any]) -> Sequence[Any]:
-    """Convert datetimes to UTC. pandera sets PYARROW_IGNORE_TIMEZONE, so Arrow drops offsets."""
-    first = next((cell for cell in cells if cell is not None), None)
-    if not isinstance(first, datetime) or first.tzinfo is None:
-        return cells
-    return [cell and cell.astimezone(UTC) for cell in cells]
-
-
-def as_array(cells: Sequence[Any]) -> pa.Array:
-    try:
-        array = pa.array(_in_utc(cells))
-    except (pa.ArrowException, OverflowError, TypeError, ValueError):
-        array = None
-    if array is not None and (pa.types.is_null(array.type) or type_of_arrow(array.type)):
-        return array
-    # Mixed types, which SQLite allows, and types that a warehouse lacks are kept as text.
-    return pa.array([None if cell is None else _text(cell) for cell in cells], pa.string())
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, dict | list):
-        return json.dumps(cell, default=str, ensure_ascii=False)
-    return f"{cell:f}" if isinstance(cell, Decimal) else str(cell)
 
 
 def _schema(table: AnyTable, columns: Mapping[str, Any], schemas: list[pa.Schema]) -> pa.Schema:

@@ -13,9 +13,11 @@ import sqlalchemy as sa
 from lavoro_lake.model.days import ONE_DAY
 from lavoro_lake.sources.database.connection import stream
 from lavoro_lake.sources.database.day_column import DayColumn
-from lavoro_lake.sources.database.extraction import as_array
 from lavoro_lake.sources.database.layout import reflected
 from lavoro_lake.sources.database.selection import RowCount, Selection, Statement
+from lavoro_lake.sources.database.spool import Spool
+from lavoro_lake.sources.database.text_numbers import TextNumbers
+from lavoro_lake.sources.database.values import as_array
 from lavoro_lake.sources.fingerprint import Columns, Fingerprint, FingerprintGroup, FingerprintSpec
 from lavoro_lake.sources.typed_values import read_as
 
@@ -34,8 +36,11 @@ class FingerprintReader:
     selection: Selection
     day: DayColumn
     opening: date | None  # The day that also takes every earlier row.
+    text_numbers: TextNumbers
 
     def holds_text(self, names: Collection[str]) -> bool:
+        if self.selection.texts.intersection(names):
+            return True
         columns = (self.selection.columns[n] for n in names if n in self.selection.columns)
         return any(isinstance(reflected(c).get("kind"), sa.String | sa.Boolean) for c in columns)
 
@@ -43,9 +48,15 @@ class FingerprintReader:
         """Read the declared columns of every row."""
         names = [name for name in into.spec.source.types if name in self.selection.columns]
         statement = self._select({name: self.selection.columns[name] for name in names}, days)
+        # Kept until the last row has come: SQL Server answers no other question meanwhile.
+        parts = Spool()
         for rows in stream(connection, statement.add_cte(*self.selection.preamble), _BATCH_ROWS):
-            columns = dict(zip(names, map(as_array, zip(*rows, strict=True)), strict=True))
-            found = self._days(into.spec, columns, len(rows))
+            parts.add(self.text_numbers.as_table(names, rows))
+        self.text_numbers.detect(connection)
+        for batch in (batch for part in parts for batch in part.to_batches()):
+            numbers = self.text_numbers.read(batch)
+            columns = {name: numbers.get(name, batch[name]) for name in names}
+            found = self._days(into.spec, columns, len(batch))
             # Dates stored as text with a time are selected with a margin. Drop the extra days.
             asked = pc.is_in(found, pa.array(days))
             into.add_rows(found.filter(asked), {n: v.filter(asked) for n, v in columns.items()})
@@ -54,10 +65,12 @@ class FingerprintReader:
         """Read aggregates only."""
         spec, asked = into.spec, set(days)
         statement, names = self.statement(spec, days, connection.dialect.name)
+        is_summable = True
         for rows in stream(connection, statement, _BATCH_ROWS):
             cells = dict(zip(names, zip(*rows, strict=True), strict=True))
             length = len(rows)
             sent = {name: as_array(v) for (role, name), v in cells.items() if role == "value"}
+            is_summable &= not any(self.text_numbers.has_marks(n, v) for n, v in sent.items())
             if ("position", "") in cells:
                 found = [days[position] for position in cells["position", ""]]
             else:
@@ -72,6 +85,8 @@ class FingerprintReader:
                     branch, *key = (column[n] for column in keys)
                     group = FingerprintGroup(int(cells["rows", ""][n]), sums, {}, marks[n])
                     into.add_group(day, branch, key, group)
+        if not is_summable:
+            raise NotSummableError
 
     def statement(
         self, spec: FingerprintSpec, days: Sequence[date], database: str

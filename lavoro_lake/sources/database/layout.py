@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import sqlalchemy as sa
 from sqlalchemy.engine import Dialect
+from sqlalchemy.sql import visitors
 
 _CURRENT_SCHEMA = sa.text("SELECT CURRENT_SCHEMA FROM DUMMY")
 
@@ -54,7 +55,8 @@ def equal(one: sa.ColumnElement[Any], other: sa.ColumnElement[Any]) -> sa.Column
 
 def reflected(column: sa.ColumnElement[Any]) -> Mapping[str, Any]:
     """Return a column's SQLAlchemy `kind`, the database's name for its `type`, and its `width`."""
-    return next((getattr(base, "info", {}) for base in column.base_columns), {})
+    parts = (part for part in visitors.iterate(column) if isinstance(part, sa.ColumnClause))
+    return next((getattr(base, "info", {}) for part in parts for base in part.base_columns), {})
 
 
 def _column(dialect: Dialect, found: Any) -> sa.Column[Any]:

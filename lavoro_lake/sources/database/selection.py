@@ -58,10 +58,14 @@ class Selection:
     nullable: Mapping[str, bool] = field(default_factory=dict)
     absent: Sequence[str] = ()  # The optional tables and columns that the database lacks.
     preamble: Sequence[sa.CTE] = ()
+    texts: frozenset[str] = frozenset()  # The columns sent as text, where the database tells.
 
     def rows(self, *conditions: Any) -> Statement:
         labelled = [column.label(f"c{n}") for n, column in enumerate(self.columns.values())]
         return self._select(labelled, self.joined, conditions)
+
+    def values_of(self, column: sa.ColumnElement[Any], *conditions: Any) -> Statement:
+        return self._select([column], self.joined, conditions)
 
     def totals(self, *aggregates: Any, where: Any = ()) -> Statement:
         return self._select(aggregates, self.counted, where)

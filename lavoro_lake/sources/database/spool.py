@@ -1,4 +1,4 @@
-"""Keeps extracted rows in a temporary file until bronze has written them."""
+"""Keeps extracted rows in a temporary file until they are used."""
 
 import tempfile
 import weakref
@@ -12,7 +12,7 @@ from pyarrow import feather
 class Spool:
     """An unnamed temporary file, so that a killed run leaves no ERP rows on disk."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
         self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
         self._parts: list[tuple[int, int]] = []  # Where each starts, and its size.
         weakref.finalize(self, self._file.close)
