@@ -18,10 +18,10 @@ from lavoro_lake.sources.typed_values import only, trimmed, unreadable
 _DATE_NAME = re.compile(
     r"(^|_)(data|dt|date|dia|mes|anomes|competencia|periodo|emissao|vencimento)(_|$)"
 )
-_CODE_NAME = re.compile(
+CODE_NAME = re.compile(
     r"(^|_)(id|cod|codigo|cpf|cnpj|cep|ncm|cfop|ean|chave|conta|documento|telefone)(_|$)"
 )
-_AMOUNT_NAME = re.compile(r"(^|_)(valor|vl|vlr|preco|saldo|custo|receita|total)(_|$)")
+AMOUNT_NAME = re.compile(r"(^|_)(valor|vl|vlr|preco|saldo|custo|receita|total)(_|$)")
 _TRAITS = {
     "padded": r"^0\d+$|^\d{19,}$",
     "digits": r"^\d+$",
@@ -91,9 +91,9 @@ def _of_text(name: str, traits: Counter[str], sample: Chunk, request: ReadReques
         return "BOOL"
     if not mostly("number") or traits["padded"]:
         return "STRING"
-    if _AMOUNT_NAME.search(name):
+    if AMOUNT_NAME.search(name):
         return "NUMERIC" if _parses_as(sample, name, "NUMERIC", request) else "STRING"
-    if _CODE_NAME.search(name):
+    if CODE_NAME.search(name):
         return "STRING"
     if traits["whole"] == traits["number"]:
         return "INT64"

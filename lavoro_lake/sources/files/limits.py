@@ -3,10 +3,17 @@
 MIB = 2**20
 
 FILE_BYTES = 20 * 1024 * MIB
-WHOLE_FILE_BYTES = 256 * MIB  # Workbooks and JSON documents, which are held in memory.
-UNPACKED_BYTES = 2048 * MIB  # What an xlsx may expand to.
+WHOLE_FILE_BYTES = 256 * MIB  # Workbooks and JSON documents.
+UNPACKED_BYTES = 2048 * MIB  # What a workbook or a compressed file may expand to.
+XLS_BYTES = 64 * MIB  # These two formats cannot be streamed.
+MHTML_BYTES = 64 * MIB
+SHARED_TEXT_BYTES = 256 * MIB  # A workbook's distinct texts, which are held in memory.
+SHEETS = 1000
 SHEET_CELLS = 50_000_000
+SHEET_COLUMNS = 16_384  # Excel's own limit.
+MERGED_CELLS = 5_000_000
 LINE_BYTES = 4 * MIB
 COLUMNS = 2000
 NESTING = 32
 TITLE_ROWS = 100
+HEAD_ROWS = TITLE_ROWS + 30  # The header is one of a file's first rows.

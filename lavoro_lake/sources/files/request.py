@@ -37,6 +37,26 @@ class ReadRequest:
     def too_large(self, what: str, limit: str) -> SourceError:
         return self.refusal(f"{what} is over the limit of {limit}", "Split or export it again")
 
+    def row_too_large(self) -> SourceError:
+        limit = f"{limits.LINE_BYTES // limits.MIB} MiB and {limits.SHEET_COLUMNS:,} cells"
+        return self.too_large("one of its rows", limit)
+
+    def protected(self) -> SourceError:
+        return self.refusal("it is protected by a password", "Save it without one")
+
+    def archive(self) -> SourceError:
+        return self.refusal("it is an archive", "Unpack it and drop the files that it holds")
+
+    def not_data(self) -> SourceError:
+        return self.refusal(
+            "it is a document, or a web page without a table, and not a data file",
+            "Save the table as CSV, xlsx, JSON or Parquet, or take the file out of the folder",
+        )
+
+    def check_unpacked_size(self, size: int) -> None:
+        if size > limits.UNPACKED_BYTES:
+            raise self.too_large("its unpacked size", f"{limits.UNPACKED_BYTES // limits.MIB} MiB")
+
     def check_fits_in_memory(self) -> None:
         if self.path.stat().st_size > limits.WHOLE_FILE_BYTES:
             limit = f"{limits.WHOLE_FILE_BYTES // limits.MIB} MiB for a workbook or a JSON document"

@@ -1,109 +1,152 @@
-"""Reads the one sheet of an Excel workbook that holds the table."""
+"""Reads the one sheet of a workbook that holds the table, and counts the data on its others."""
 
-from collections.abc import Iterator, Sequence
+import struct
+import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
-from typing import Any
+from itertools import chain
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
-import numpy as np
-import pyarrow as pa
-from python_calamine import (
-    CalamineError,
-    CalamineWorkbook,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
-
-from lavoro_lake.sources.files import cells, limits
-from lavoro_lake.sources.files.cells import CellError, Cells, Chunk
+from lavoro_lake.model.errors import SourceError
+from lavoro_lake.model.unread import Unread
+from lavoro_lake.sources.files import limits
+from lavoro_lake.sources.files.cells import Cells
 from lavoro_lake.sources.files.headers import find_header
 from lavoro_lake.sources.files.request import ReadRequest, setting
-from lavoro_lake.sources.files.sheet_details import SheetDetails, read_details
+from lavoro_lake.sources.files.sheets.sheet import Row, Sheet, is_blank
+from lavoro_lake.sources.files.sheets.stray_rows import StrayRows
+from lavoro_lake.sources.files.sheets.table import SheetTable, texts_of
+
+# What the parsers raise on bytes that are not what the format says.
+_DAMAGE = (
+    *(BadZipFile, zlib.error, ParseError, struct.error),
+    *(EOFError, LookupError, OverflowError, RuntimeError, ValueError),
+)
+_SHEETS_NAMED = 3
 
 
-@dataclass(frozen=True)
-class _Sheet:
+@dataclass
+class _Seen:
     name: str
-    grid: list[list[Any]]
-    header: int
-    score: int
-
-    @property
-    def has_rows(self) -> bool:
-        return any(not _is_blank(row) for row in self.grid[self.header + 1 :])
+    stray: StrayRows  # What is lost if another sheet is chosen.
+    score: int = -1  # How well its header fits. A hidden or empty sheet has none.
+    holds_the_table: bool = False
+    table: SheetTable | SourceError | None = None  # Only if the sheet may yet be chosen.
 
 
-def open_workbook(request: ReadRequest) -> Cells:
+def open_workbook(sheets: Iterable[Sheet], request: ReadRequest) -> Cells:
     request.check_fits_in_memory()
     try:
-        details = read_details(request)
-        # Given a path, the library goes by its suffix, which may be wrong or absent.
-        with request.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            sheet = _choose(
-                [_load(book, n, details, request) for n in _names(book, request)], request
-            )
-    except CalamineError as error:
-        raise request.damaged("it is not a complete Excel workbook") from error
-    headers = [_text(cell).strip() for cell in sheet.grid[sheet.header]]
-    while headers and not headers[-1]:
-        headers.pop()
-    numbers = [i for i in range(sheet.header + 1, len(sheet.grid)) if not _is_blank(sheet.grid[i])]
-
-    def chunks() -> Iterator[Chunk]:
-        size = cells.rows_in_a_chunk(len(headers))
-        for start in range(0, len(numbers), size):
-            yield _chunk(sheet.grid, numbers[start : start + size], len(headers))
-
-    return Cells(headers, chunks, row_word="row", stated_rows=len(numbers))
+        seen = _read_all(sheets, request)
+    except _DAMAGE as error:
+        raise request.damaged("it is not a complete workbook") from error
+    chosen = _choose(seen, request)
+    if not isinstance(chosen.table, SheetTable):
+        raise chosen.table or request.damaged("it is empty, without even a header")
+    others = [sheet for sheet in seen if sheet is not chosen and sheet.stray.count]
+    return chosen.table.cells([_unread(others, chosen)] if others else [])
 
 
-def _names(book: CalamineWorkbook, request: ReadRequest) -> list[str]:
-    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    if request.format.sheet is None:
-        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    wanted = str(request.format.sheet).strip().casefold()
-    if found := [sheet.name for sheet in sheets if sheet.name.strip().casefold() == wanted]:
-        return found[:1]
-    raise request.refusal(
-        f"it has no sheet {request.format.sheet!r}, only "
-        + ", ".join(repr(sheet.name) for sheet in sheets),
-        setting('sheet: "one of these"'),
-    )
+def _read_all(sheets: Iterable[Sheet], request: ReadRequest) -> list[_Seen]:
+    wanted = request.format.sheet
+    seen: list[_Seen] = []
+    for sheet in sheets:
+        if len(seen) == limits.SHEETS:
+            raise request.too_large("the number of its sheets", f"{limits.SHEETS:,}")
+        if wanted is None:
+            seen.append(_read(sheet, seen, request))
+        elif sheet.name.strip().casefold() == str(wanted).strip().casefold():
+            return [_read(sheet, [], request)]
+        else:
+            seen.append(_Seen(sheet.name, StrayRows(request)))
+    if wanted is not None:
+        names = ", ".join(repr(sheet.name) for sheet in seen)
+        cause = f"it has no sheet {wanted!r}, only {names}"
+        raise request.refusal(cause, setting('sheet: "one of these"'))
+    if not seen:
+        raise ValueError("No sheet was found.")
+    return seen
 
 
-def _load(
-    book: CalamineWorkbook, name: str, known: dict[str, SheetDetails], request: ReadRequest
-) -> _Sheet:
-    details = known.get(name, SheetDetails())
-    if details.height * details.width > limits.SHEET_CELLS:
-        raise request.too_large(f"the area of sheet {name!r}", f"{limits.SHEET_CELLS:,} cells")
-    sheet = book.get_sheet_by_name(name)
-    grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    details.restore(grid)
-    head = [[_text(cell) for cell in row] for row in grid[: limits.TITLE_ROWS + 30]]
-    header, score = find_header(head, request)
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or []:
-        # A label or a date merged down belongs to every row. An amount must be counted once.
-        if header < top < len(grid) and column < len(grid[top]):
-            value = grid[top][column]
-            for row in grid[top + 1 : bottom + 1]:
-                if not _is_amount(value) and not _is_blank(row):
-                    row[column] = value
-    return _Sheet(name, grid, header, score)
-
-
-def _choose(sheets: Sequence[_Sheet], request: ReadRequest) -> _Sheet:
-    sheets = [sheet for sheet in sheets if not all(map(_is_blank, sheet.grid))]
-    if not sheets:
-        raise request.damaged("it is empty, without even a header")
-    best = max(sheets, key=lambda sheet: sheet.score)
-    if not request.columns:
-        return best
+def _read(sheet: Sheet, earlier: list[_Seen], request: ReadRequest) -> _Seen:
+    seen = _Seen(sheet.name, StrayRows(request))
+    rows = _within_limits(sheet, request)
+    if not sheet.is_visible and request.format.sheet is None:
+        for row in rows:
+            seen.stray.add(row.cells.values())
+        return seen
+    head, rows = _split_head(rows)
+    by_number = {row.number: texts_of(row) for row in head}
+    texts = [by_number.get(number, []) for number in range(max(by_number, default=0) + 1)]
+    width = max(map(len, texts))
+    header, score = find_header([row + [""] * (width - len(row)) for row in texts], request)
+    titles = [row for row in head if row.number < header]
+    body: Iterator[Row] = chain((row for row in head if row.number > header), rows)
+    first = next(body, None)
+    if not head and not first:
+        return seen
+    body = chain([first] if first else [], body)
     required = sum(column not in request.optional for column in request.columns)
     # One mistyped heading must not be enough for a sheet to be passed over.
-    enough = required - 1 if required > 3 else max(1, required)
-    fitting = [sheet for sheet in sheets if sheet.score >= enough and sheet.has_rows]
+    has_header = bool(request.columns) and score >= (
+        required - 1 if required > 3 else required or 1
+    )
+    for row in head:
+        if row.number < header or (row.number == header and not has_header):
+            seen.stray.add(row.cells.values())
+    seen.score, seen.holds_the_table = score, has_header and first is not None
+    if not seen.holds_the_table:
+        body = seen.stray.counting(body)
+    is_best = all(score > other.score for other in earlier)
+    if (is_best or seen.holds_the_table) and not any(other.holds_the_table for other in earlier):
+        for other in earlier:
+            other.table = None
+        headers = [text.strip() for text in texts[header]]
+        while headers and not headers[-1]:
+            headers.pop()
+        try:
+            seen.table = table = SheetTable(sheet, headers, request)
+        except SourceError as error:
+            seen.table = error.with_traceback(None)
+        else:
+            table.read(titles, body)
+    for _ in body:
+        pass
+    return seen
+
+
+def _split_head(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
+    """Take the rows among which the header must be."""
+    head: list[Row] = []
+    size = 0
+    for row in rows:
+        if row.number >= limits.HEAD_ROWS or size > 8 * limits.LINE_BYTES:
+            return head, chain([row], rows)
+        head.append(row)
+        size += sum(map(len, texts_of(row)))
+    return head, rows
+
+
+def _within_limits(sheet: Sheet, request: ReadRequest) -> Iterator[Row]:
+    """Yield the rows that hold anything, in order."""
+    width, last = 0, -1
+    for row in sheet.rows:
+        if not row.formulas and all(map(is_blank, row.cells.values())):
+            continue
+        if row.number <= last or min(row.cells, default=0) < 0:
+            raise ValueError("Its cells are out of order.")
+        width, last = max(width, max(row.cells, default=0) + 1), row.number
+        if (last + 1) * width > limits.SHEET_CELLS:
+            limit = f"{limits.SHEET_CELLS:,} cells"
+            raise request.too_large(f"the area of sheet {sheet.name!r}", limit)
+        if width > limits.SHEET_COLUMNS:
+            raise request.row_too_large()
+        yield row
+
+
+def _choose(sheets: list[_Seen], request: ReadRequest) -> _Seen:
+    fitting = [sheet for sheet in sheets if sheet.holds_the_table]
     if len(fitting) > 1:
         # Reading only the first sheet would silently leave out other months or branches.
         raise request.refusal(
@@ -111,53 +154,17 @@ def _choose(sheets: Sequence[_Sheet], request: ReadRequest) -> _Sheet:
             "Send one file for each, or name the one to read. "
             + setting(f'sheet: "{fitting[0].name}"'),
         )
-    return fitting[0] if fitting else best
+    return fitting[0] if fitting else max(sheets, key=lambda sheet: sheet.score)
 
 
-def _chunk(grid: list[list[Any]], numbers: list[int], width: int) -> Chunk:
-    rows = [grid[number] for number in numbers]
-    columns = [[row[position] for row in rows] for position in range(width)]
-    return Chunk(
-        [pa.array([_text(cell) or None for cell in column], pa.string()) for column in columns],
-        pa.array(np.array(numbers, np.int64) + 1),
-        len(rows),
-        {
-            number + 1: CellError(cells.TOO_MANY_FIELDS, ";".join(map(_text, row)).rstrip(";"))
-            for number, row in zip(numbers, rows, strict=True)
-            if not _is_blank(row[width:])
-        },
-        {
-            position: pa.array([not isinstance(cell, str) for cell in column])
-            for position, column in enumerate(columns)
-        },
+def _unread(others: list[_Seen], chosen: _Seen) -> Unread:
+    names = ", ".join(repr(sheet.name) for sheet in others[:_SHEETS_NAMED])
+    names += ", …" * (len(others) > _SHEETS_NAMED)
+    return Unread(
+        f"in {'sheets' if others[1:] else 'sheet'} {names}",
+        f"{'das abas' if others[1:] else 'da aba'} {names}",
+        sum(sheet.stray.count for sheet in others),
+        f"If they are rows of the table, move them to sheet {chosen.name!r}. If not, name the "
+        "sheet to read. " + setting(f'sheet: "{chosen.name}"'),
+        days=tuple(sorted({day for sheet in others for day in sheet.stray.days})),
     )
-
-
-def _is_blank(row: Sequence[object]) -> bool:
-    return all(isinstance(cell, str) and not cell.strip() for cell in row)
-
-
-def _is_amount(cell: object) -> bool:
-    if isinstance(cell, str):
-        return not cell.strip("0123456789.,-R$() ")
-    return isinstance(cell, int | float)
-
-
-def _text(cell: object) -> str:
-    match cell:
-        case str():
-            return cell
-        case bool():
-            return str(cell).lower()
-        case float() if not abs(cell) < 1e15:
-            return f"{cell:.14E}"  # Excel keeps 15 digits: zeros after them would be invented.
-        case float():
-            return f"{Decimal(repr(cell)):f}".removesuffix(".0")
-        case datetime():
-            return cell.isoformat(" ").removesuffix(" 00:00:00")
-        case date() | time():
-            return cell.isoformat()
-        case timedelta():
-            minutes, seconds = divmod(round(cell.total_seconds()), 60)
-            return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-    return str(cell)
