@@ -13,6 +13,7 @@ from lavoro_lake.records.ctl.control import Control
 from lavoro_lake.warehouse.interface import Session
 
 COLUMNS = 50
+PERSONAL = f"^ *({privacy.CPF_SHAPE}|{privacy.EMAIL_SHAPE}) *$"
 
 _UNORDERED = ("ARRAY", "STRUCT", "JSON", "GEOGRAPHY", "BYTES")
 _MOSTLY = 0.8
@@ -93,7 +94,7 @@ def measure(
         day=days and days[0],
         between=days and days[1:],
         spellings=_TYPE_PATTERNS,
-        personal=f"^ *({privacy.CPF_SHAPE}|{privacy.EMAIL_SHAPE}) *$",
+        personal=PERSONAL,
         limit=EXAMPLES,
     )
     (row,) = session.rows(query)
@@ -105,6 +106,11 @@ def measure(
     return Profile(str(source), row["total"], row["not_records"], columns)
 
 
+def is_personal(name: str, marks: Privacy, filled: int, personal: int) -> bool:
+    """A column of CPFs or e-mail addresses is personal, whatever its name."""
+    return marks.masks(name) or 0 < filled <= 2 * personal
+
+
 def _column(
     column: _RequestedColumn,
     found: Mapping[str, Any],
@@ -113,8 +119,7 @@ def _column(
     marks: Privacy,
 ) -> ColumnProfile:
     filled, unreadable = found["filled"], found.get("unreadable", 0)
-    # A column of CPFs or e-mail addresses is personal, whatever its name.
-    pii = marks.masks(column.name) or (filled and 2 * found.get("personal", 0) >= filled)
+    pii = is_personal(column.name, marks, filled, found.get("personal", 0))
     profile = ColumnProfile(
         privacy.scrub(column.name),
         declared,

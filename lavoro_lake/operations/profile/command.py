@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -23,13 +23,20 @@ from lavoro_lake.model.file_format import FileFormat
 from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.model.settings import Settings
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.operations.profile.columns import COLUMNS, Profile, measure
+from lavoro_lake.operations.profile.columns import (
+    COLUMNS,
+    PERSONAL,
+    ColumnProfile,
+    Profile,
+    is_personal,
+    measure,
+)
 from lavoro_lake.pipeline.bronze.column_counts import is_not_a_record, is_sent
 from lavoro_lake.pipeline.bronze.file_loads import file_format
 from lavoro_lake.quality.privacy import Privacy, privacy_of, scrub, sounds_personal
 from lavoro_lake.records.ctl.control import Control
 from lavoro_lake.sources.files import FileRows, inspect_file, read_file
-from lavoro_lake.sources.typed_values import unreadable
+from lavoro_lake.sources.typed_values import as_text, unreadable
 from lavoro_lake.warehouse.duckdb import DuckDBWarehouse
 
 
@@ -40,7 +47,7 @@ class FileRequest:
     timezone: str
     table: AnyTable | None  # The table that the file is meant for, and is compared with.
     lake_tables: Sequence[AnyTable]
-    most_columns: int | None
+    is_draft: bool  # Every column is wanted, and none of its values.
 
 
 def profile_table(
@@ -92,7 +99,7 @@ def file_request(
         catalog.home.settings.timezone if catalog else Settings.model_fields["timezone"].default,
         table,
         list(catalog.tables.values()) if catalog else [],
-        None if is_new else COLUMNS,
+        is_new,
     )
 
 
@@ -110,8 +117,11 @@ def profile_file(request: FileRequest, columns: Sequence[str]) -> Profile:
     except SourceError as error:
         raise SourceError(scrub(str(error))) from None
     chosen = _chosen(list(names.values()), columns, marks)
-    names = {own: name for own, name in names.items() if name in chosen[: request.most_columns]}
+    kept = set(chosen if request.is_draft else chosen[:COLUMNS])
+    names = {own: name for own, name in names.items() if name in kept}
     types = {name: inferred[own] for own, name in names.items()}
+    if request.is_draft:
+        return replace(_count_cells(rows, names, types, marks), name=scrub(path.name))
     with tempfile.TemporaryDirectory(prefix="lavoro_") as folder:
         copy = Path(folder) / "rows.parquet"
         failed = _write_typed_values(rows, names, copy)
@@ -160,8 +170,8 @@ def _declared_names(
     """Map each column's name in the file to the name that a load into `table` would give it."""
     if table is None:
         return {name: name for name in inferred}
-    as_text = dict.fromkeys(table.declaration.types, "STRING")
-    rows = read_file(path, path.name, as_text, optional=as_text, format=format, timezone=timezone)
+    texts = dict.fromkeys(table.declaration.types, "STRING")
+    rows = read_file(path, path.name, texts, optional=texts, format=format, timezone=timezone)
     names = [name for name in rows.schema.names if is_sent(name)]
     if len(names) != len(inferred):
         raise SourceError(
@@ -190,10 +200,47 @@ def _privacy_of_file(
     )
 
 
+def _typed_columns(rows: FileRows, names: Iterable[str]) -> dict[str, str]:
+    """Name the column that holds each one's typed values."""
+    present = set(rows.schema.names)
+    readings = {own: audit.typed_column_of(own) for own in names}
+    return {own: name if name in present else own for own, name in readings.items()}
+
+
+def _count_cells(
+    rows: FileRows, names: Mapping[str, str], types: Mapping[str, str], marks: Privacy
+) -> Profile:
+    """Count only what a draft needs. A query would take megabytes for each column."""
+    read = _typed_columns(rows, names)
+    counts: dict[str, Counter[str]] = {name: Counter() for name in types}
+    total = 0
+    for batch in rows.batches():
+        records = batch.filter(pc.invert(is_not_a_record(batch)))
+        total += len(records)
+        for own, name in names.items():
+            typed = records[read[own]]
+            counts[name].update(
+                nulls=typed.null_count,
+                unreadable=unreadable(records[own], typed).true_count,
+                personal=pc.match_substring_regex(as_text(typed), PERSONAL).true_count,
+            )
+    columns = [
+        ColumnProfile(
+            scrub(name),
+            None,
+            types[name],
+            found["nulls"],
+            found["unreadable"],
+            is_personal(name, marks, total - found["nulls"], found["personal"]),
+        )
+        for name, found in counts.items()
+    ]
+    return Profile("", total, rows.count - total, columns)
+
+
 def _write_typed_values(rows: FileRows, names: Mapping[str, str], path: Path) -> Counter[str]:
     """Write the typed values, and count by column those that could not be read."""
-    readings = {own: audit.typed_column_of(own) for own in names}
-    read = {own: name if name in rows.schema.names else own for own, name in readings.items()}
+    read = _typed_columns(rows, names)
     fields = [rows.schema.field(read[own]).with_name(name) for own, name in names.items()]
     schema = pa.schema([*fields, rows.schema.field(audit.ANOMALY)])
     failed: Counter[str] = Counter()

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from datetime import date
 from decimal import Decimal
 
@@ -156,3 +159,37 @@ def test_a_table_can_be_drafted_from_a_reference_schema(lake):
     assert lake.sql("SELECT id, email FROM silver_operacoes_dev.exemplo_arquivo_contatos") == [
         (7, None)
     ]
+
+
+_MEASURED = """
+import resource, sys
+from lavoro_lake.__main__ import main
+resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30, 3 * 2**30))
+try:
+    main()
+finally:
+    print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], file=sys.stderr)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's record of peak memory")
+def test_a_draft_of_two_thousand_columns_takes_under_500_mib(lake):
+    cells = ["Soja", "1.250,40", "25/01/2026", "ana@x.com"] * 500
+    lines = [";".join(f"campo_{n}" for n in range(2000)), *[";".join(cells)] * 20]
+    file = lake.write("larga.csv", "\n".join([*lines, ";".join([*cells[:-1], ""]), ""]))
+    done = subprocess.run(
+        [sys.executable, "-c", _MEASURED, "profile", file, "--declare"],
+        env=os.environ | {"LAVORO_HOME": str(lake.path)},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stderr
+    assert int(done.stderr.split()[-1]) < 500 * 1024
+    assert [done.stdout.count(f": {kind} = ") for kind in ("str", "Decimal", "date")] == [
+        1000,
+        500,
+        500,
+    ]
+    assert (done.stdout.count("pii=True"), done.stdout.count("nullable=True")) == (500, 1)
