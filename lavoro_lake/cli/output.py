@@ -3,17 +3,26 @@
 import base64
 import csv
 import io
+import itertools
 import json
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from enum import StrEnum
+from types import SimpleNamespace
 from typing import Annotated, Any
 
 import typer
 
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.phrases import counted
+
+# Where a formula would begin. Excel in Brazil also starts a cell after each semicolon. A negative
+# number is no formula, even if it is kept as text.
+_FORMULA = re.compile(
+    r"""(?:^(?=[\t\r]|\s*[-=+@])|(?<=;)(?="*[-=+@]))(?!-\d[\d.,]*(?:[eE][-+]?\d+)?\s*(?:;|\Z))"""
+)
 
 
 class Format(StrEnum):
@@ -54,9 +63,18 @@ def _table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def _csv(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(names)
-    writer.writerows([None if value is None else _text(value) for value in row] for row in rows)
+    # The writer quotes a carriage return only if its own lines end in one, so it is cut after.
+    lines = SimpleNamespace(write=lambda line: print(line.removesuffix("\r\n")))
+    writer = csv.writer(lines, lineterminator="\r\n")
+    writer.writerows(map(_csv_cell, row) for row in itertools.chain([names], rows))
+
+
+def _csv_cell(value: Any) -> str | None:
+    """Put an apostrophe before whatever a spreadsheet would take for a formula."""
+    if value is None:
+        return None
+    text = _text(value)
+    return text if isinstance(value, int | float | Decimal) else _FORMULA.sub("'", text)
 
 
 def _json(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
