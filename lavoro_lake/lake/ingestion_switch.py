@@ -9,6 +9,7 @@ from lavoro_lake.lake import Lake
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
+from lavoro_lake.quality.privacy import scrub
 from lavoro_lake.storage.places import Place
 
 _WHOLE_LAKE = "_lake"  # No company can have this name.
@@ -60,7 +61,7 @@ def switch_off(lake: Lake, company: str | None, reason: str) -> None:
     marker = _marker(lake, company)
     if marker.is_local:
         marker.filesystem.makedirs(_folder(lake).root, exist_ok=True)
-    marker.filesystem.pipe_file(marker.root, reason.encode())
+    marker.filesystem.pipe_file(marker.root, scrub(reason).encode())
 
 
 def switch_on(lake: Lake, company: str | None) -> None:

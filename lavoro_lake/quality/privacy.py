@@ -111,13 +111,16 @@ def sounds_personal(column: str) -> bool:
 
 def scrub(text: str) -> str:
     """Mask whatever looks like a CPF or an e-mail address, wherever it came from."""
+    return scrub_cpf(_EMAIL.sub(MASK, text) if "@" in text else text)
 
+
+def scrub_cpf(text: str) -> str:
     def masked(found: re.Match[str]) -> str:
         # An amount of a hundred million or more can have eleven digits, as a CPF does.
         is_amount = (found[1].isdigit() and found[2]) or re.fullmatch(r"\d{9}\.\d\d", found[1])
         return found[0] if is_amount and not cpf.is_valid(found[1]) else MASK
 
-    return _CPF.sub(masked, _EMAIL.sub(MASK, text) if "@" in text else text)
+    return _CPF.sub(masked, text)
 
 
 def scrub_json(value: Any) -> Any:

@@ -15,7 +15,7 @@ from lavoro_lake.pipeline.commit.holds import loads_behind
 from lavoro_lake.pipeline.commit.journal import require_not_lost, require_writable
 from lavoro_lake.pipeline.guards.check import require_accepted_settings
 from lavoro_lake.pipeline.runner import run_tables
-from lavoro_lake.quality.privacy import scrub
+from lavoro_lake.quality.privacy import scrub, scrub_cpf
 from lavoro_lake.quality.volume.check import VOLUME
 from lavoro_lake.records.attempt import Attempt, State, States
 from lavoro_lake.records.files.releases import (
@@ -43,7 +43,7 @@ def plan_releases(
     doubted = _doubted(lake, name, days, states)
     decision: dict[str, Any] = {
         "decided_at": now(),
-        "by": by.strip(),
+        "by": scrub_cpf(by.strip()),
         "reason": scrub(" ".join(reason.split())),
         "new_normal": new_normal,
     }

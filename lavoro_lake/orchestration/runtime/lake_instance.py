@@ -1,5 +1,6 @@
 """The Dagster instance and the run launcher that a lake's generated `dagster.yaml` names."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,9 @@ import dagster as dg
 # Private. Dagster asks a custom instance class for the defaults that this one has.
 from dagster._core.instance.ref import InstanceRef
 
+# Private. Every run is created here: from the launchpad, a command, a sensor or another run.
+from dagster._core.instance.runs.run_domain import RunDomain
+
 # Private. The UI re-executes a run only if the run says which code location it came from.
 from dagster._core.remote_origin import (
     RegisteredCodeLocationOrigin,
@@ -17,9 +21,14 @@ from dagster._core.remote_origin import (
     RemoteRepositoryOrigin,
 )
 
+# Private. Some of Dagster's events can be copied in no other way.
+from dagster_shared.record import replace
+
 from lavoro_lake.orchestration.jobs.failures import explain_storage_errors
 from lavoro_lake.orchestration.names import LOCATION
 from lavoro_lake.orchestration.runtime.dead_runs import hold_run_lock, process_of
+from lavoro_lake.orchestration.runtime.masking import masked_config, masked_tags
+from lavoro_lake.quality.privacy import scrub
 
 # The UI hides this prefix.
 # Its value is the run's own id, because a re-executed run inherits its parent's tags.
@@ -28,8 +37,16 @@ _Event = dg.DagsterEventType
 _ENDS = {_Event.RUN_SUCCESS, _Event.RUN_FAILURE, _Event.RUN_CANCELED}
 
 
+class _MaskedRuns(RunDomain):
+    def create_run(self, **named: Any) -> dg.DagsterRun:
+        """A run that the UI launches reads its stored config, so its op sees the masked text."""
+        named["run_config"] = masked_config(named["run_config"])
+        named["tags"] = masked_tags(named["tags"])
+        return super().create_run(**named)
+
+
 class LakeInstance(dg.DagsterInstance):
-    """Holds a lock for every run, in the process that starts the run."""
+    """Holds a lock for every run, in the process that starts it, and masks what people type."""
 
     config_defaults = staticmethod(InstanceRef.config_defaults)
 
@@ -42,6 +59,8 @@ class LakeInstance(dg.DagsterInstance):
         return {}
 
     def handle_new_event(self, event: dg.EventLogEntry, **options: Any) -> None:
+        if not event.is_dagster_event:  # A line of the run's log.
+            event = event._replace(user_message=scrub(event.user_message))
         if event.dagster_event_type is _Event.RUN_START:
             run = self.get_run_by_id(event.run_id)
             if run and not process_of(run):
@@ -51,6 +70,31 @@ class LakeInstance(dg.DagsterInstance):
             super().handle_new_event(_without_stack_trace(event), **options)
         if event.dagster_event_type in _ENDS and event.run_id in self._held:
             self._held.pop(event.run_id).close()
+
+    @cached_property
+    def run_domain(self) -> RunDomain:
+        return _MaskedRuns(self)
+
+    def add_run_tags(self, run_id: str, new_tags: Mapping[str, str]) -> None:
+        super().add_run_tags(run_id, masked_tags(new_tags))
+
+    def add_backfill(self, partition_backfill: Any) -> None:
+        given = partition_backfill
+        masked = given._replace(
+            run_config=masked_config(given.run_config),
+            tags=masked_tags(given.tags),
+            title=given.title and scrub(given.title),
+            description=given.description and scrub(given.description),
+        )
+        super().add_backfill(masked)
+
+    def report_runless_asset_event(self, asset_event: Any) -> None:
+        """The UI lets people report an event by hand, with a description."""
+        if description := getattr(asset_event, "description", None):
+            is_check = isinstance(asset_event, dg.AssetCheckEvaluation)
+            copy = replace if is_check else type(asset_event)._replace
+            asset_event = copy(asset_event, description=scrub(description))
+        super().report_runless_asset_event(asset_event)
 
     def create_run_for_job(self, job_def: Any, *given: Any, **named: Any) -> dg.DagsterRun:
         """Give a command's run the origin that it would have if the UI had launched it."""

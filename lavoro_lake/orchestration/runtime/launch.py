@@ -23,6 +23,7 @@ from lavoro_lake.orchestration.jobs.failures import explain_storage_errors
 from lavoro_lake.orchestration.runtime.dead_runs import end_abandoned_runs, hold_run_lock
 from lavoro_lake.orchestration.runtime.instance import creating_storage, prepare_instance
 from lavoro_lake.orchestration.runtime.lake_instance import COMMAND_TAG
+from lavoro_lake.orchestration.runtime.masking import masked_config
 from lavoro_lake.orchestration.runtime.runs import range_tags
 
 log = logging.getLogger(__name__)
@@ -86,7 +87,7 @@ def _execute(
         try:
             running = worker.submit(
                 job.execute_in_process,
-                {**config, **_QUIET},
+                {**masked_config(config), **_QUIET},
                 instance=instance,
                 run_id=run_id,
                 asset_selection=selection,
