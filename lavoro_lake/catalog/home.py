@@ -12,6 +12,7 @@ import yaml
 from pydantic import ValidationError
 
 from lavoro_lake.catalog.formats import FormatError, require_known_format
+from lavoro_lake.catalog.user_files import LimitedLoader, parse_yaml, read_limited
 from lavoro_lake.model.days import ONE_DAY, now
 from lavoro_lake.model.environment import EnvironmentSettings
 from lavoro_lake.model.errors import LakeError, UsageError
@@ -20,6 +21,7 @@ from lavoro_lake.model.settings import Settings, expand
 from lavoro_lake.storage.places import open_place
 
 SETTINGS_FILE = "lake.yaml"
+_MOST_FAULTS = 50  # In one message.
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def open_home(path: Path | None = None) -> Home:
             f"There is no lake in {path}. Start one with `lavoro init` or `lavoro demo`, or point "
             "LAVORO_HOME at yours."
         )
-    home = Home(path, environment(), parse_settings(file.read_bytes(), str(file)))
+    home = Home(path, environment(), parse_settings(read_limited(file), str(file)))
     if "://" not in home.target.bronze:
         require_known_format(open_place(home.locate(home.target.bronze)))
     return home
@@ -106,17 +108,7 @@ def starter_settings(start_date: date | None = None) -> str:
 
 
 def parse_settings(content: bytes | str, origin: str) -> Settings:
-    try:
-        document = yaml.load(content, _TextLoader)
-    except yaml.MarkedYAMLError as error:
-        # Not str(error), which quotes the line, and the line may hold a password.
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UsageError(
-            f"{origin}, line {line}: {error.problem}. Check the indentation, and put quotes "
-            "around values that hold ${...} or a colon."
-        ) from None
-    except yaml.YAMLError:
-        raise UsageError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from None
+    document = parse_yaml(content, origin, _TextLoader)
     try:
         return Settings.model_validate(_expanded(document or {}))
     except ValidationError as error:
@@ -125,7 +117,7 @@ def parse_settings(content: bytes | str, origin: str) -> Settings:
 
 def explain(error: ValidationError, origin: str, *within: str) -> str:
     lines = [f"{origin} needs correcting (docs/settings.md lists every setting):"]
-    for fault in error.errors():
+    for fault in error.errors()[:_MOST_FAULTS]:
         unknown = fault["type"] in {"extra_forbidden", "unexpected_keyword_argument"}
         problem = "no such setting" if unknown else fault["msg"].removeprefix("Value error, ")
         lines.append(f"  {'.'.join(map(str, (*within, *fault['loc']))) or 'top'}: {problem}")
@@ -134,14 +126,14 @@ def explain(error: ValidationError, origin: str, *within: str) -> str:
 
 def _expanded(node: Any, key: str = "") -> Any:
     if isinstance(node, dict):
-        return {name: _expanded(v, name) for name, v in node.items() if v is not None}
+        return {name: _expanded(v, str(name)) for name, v in node.items() if v is not None}
     if isinstance(node, list):
         return [_expanded(item, key) for item in node]
     # An address is expanded only when it is used, so one unset secret stops one thing alone.
     return expand(node, os.environ) if isinstance(node, str) and not key.endswith("url") else node
 
 
-class _TextLoader(yaml.SafeLoader):
+class _TextLoader(LimitedLoader):
     """Leaves values as text for pydantic: YAML would read 010 as 8, and 06:00 as 360."""
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
@@ -150,9 +142,11 @@ class _TextLoader(yaml.SafeLoader):
     }
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        names = [key.value for key, _ in node.value]
-        for position, (key, _) in enumerate(node.value):
-            if key.value in names[:position]:
+        names = set()
+        pairs = node.value if isinstance(node, yaml.MappingNode) else ()
+        for key in (key for key, _ in pairs if isinstance(key, yaml.ScalarNode)):
+            if key.value in names:
                 problem = f"{key.value} appears twice, and the first would be ignored"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            names.add(key.value)
         return super().construct_mapping(node, deep)

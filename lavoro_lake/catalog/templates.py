@@ -87,6 +87,10 @@ def _rendered(name: str, render: Callable[[], str]) -> Sql:
         raise UsageError(f"sql/{error.name}, line {error.lineno}: {error.message}") from None
     except UnicodeDecodeError:
         raise UsageError(f"sql/{name} is not UTF-8 text. Save it as UTF-8.") from None
+    except (RecursionError, SyntaxError):  # Jinja compiles to Python, which limits nested blocks.
+        raise UsageError(
+            f"sql/{name} is nested too deeply, or includes or calls itself. Make it flatter."
+        ) from None
     except (jinja2.TemplateError, TypeError) as error:
         raise UsageError(f"sql/{name}: {error}. Correct the template.") from None
 

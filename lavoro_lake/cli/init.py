@@ -33,12 +33,14 @@ def init(
     from lavoro_lake.catalog.formats import stamp
     from lavoro_lake.catalog.graph import Catalog
     from lavoro_lake.catalog.home import SETTINGS_FILE, home_path, open_home, starter_settings
+    from lavoro_lake.catalog.permissions import make_private
     from lavoro_lake.storage.places import open_place
 
     path = home_path()
     settings = starter_settings(parse_day(start_date) if start_date else None)
     if (path / SETTINGS_FILE).exists():
         raise UsageError(f"{path} already holds a lake. To start another, set LAVORO_HOME.")
+    make_private(path)
     for folder in ("tables", "sql/silver", "sql/gold"):
         (path / folder).mkdir(parents=True, exist_ok=True)
     stamp(open_place(str(path)))
@@ -50,9 +52,13 @@ def init(
 
 
 def make_drop_folders(catalog: "Catalog") -> None:
+    from lavoro_lake.catalog.permissions import make_private, outside_home
     from lavoro_lake.lake import Lake
 
+    outside = outside_home(catalog.home, catalog.home.target.drop_folder)
     drop = Lake(catalog).drop_folder
     for table in catalog.tables.values():
         if drop.is_local and table.declaration.reads_files:
+            if outside and not outside.exists():
+                make_private(outside)
             drop.filesystem.makedirs((drop / table.id.name).root, exist_ok=True)

@@ -11,6 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from lavoro_lake.catalog.home import SETTINGS_FILE
+from lavoro_lake.catalog.permissions import make_private
 from lavoro_lake.demo import incidents
 from lavoro_lake.demo.business import Business
 from lavoro_lake.demo.hpro import HPRO_SETTINGS, write_hpro
@@ -79,6 +80,7 @@ class Demo:
 
 def write_demo(home: Path, length: int) -> Demo:
     _clear(home)
+    make_private(home)
     yesterday = day_of(now(), "America/Sao_Paulo") - ONE_DAY
     days = span(yesterday - timedelta(length - 1), yesterday)
     businesses = {n: invent(n, days, [s for s in _COMPANIES if s != n]) for n in _COMPANIES}

@@ -1,6 +1,7 @@
 """Checks the settings, the warehouse, the folders and Dagster's storage. It writes nothing."""
 
 import os
+import shlex
 from collections.abc import Collection, Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -8,7 +9,9 @@ from itertools import combinations
 from pathlib import Path
 
 from lavoro_lake.catalog.dashboards import dashboards_of
+from lavoro_lake.catalog.formats import MARKER
 from lavoro_lake.catalog.owners import check_owners
+from lavoro_lake.catalog.permissions import is_new, is_open, outside_home
 from lavoro_lake.lake import Lake
 from lavoro_lake.lake.shared_storage import local_storage_warnings, shared_database
 from lavoro_lake.model.errors import UsageError
@@ -30,6 +33,7 @@ def diagnose(lake: Lake, companies: Collection[str] = ()) -> Iterator[Diagnosis]
         "warehouse": _warehouse,
         "bronze": _bronze,
         "dagster": _dagster,
+        "privacy": _privacy,
     }.items():
         yield from run_check(subject, partial(check, lake))
     for name, company in lake.settings.companies.items():
@@ -128,6 +132,19 @@ def _dagster(lake: Lake) -> Iterator[tuple[DiagnosisLevel, str]]:
         yield (
             DiagnosisLevel.FAULT,
             "Its PostgreSQL user cannot create tables. Make it the database's owner.",
+        )
+
+
+def _privacy(lake: Lake) -> Iterator[tuple[DiagnosisLevel, str]]:
+    home = lake.home
+    if is_new(home) and not (home.path / MARKER).exists():
+        return  # Only lake.yaml so far. The first run closes the folder.
+    places = (outside_home(home, place) for place in (home.target.bronze, home.target.drop_folder))
+    for folder in filter(is_open, filter(None, (home.path, *places))):
+        yield (
+            DiagnosisLevel.NOTE,
+            f"{folder} is open to every user of this machine, and may hold personal data. Close "
+            f"it with `chmod o-rwx {shlex.quote(str(folder))}`.",
         )
 
 

@@ -18,6 +18,8 @@ from filelock import FileLock
 from pydantic import SecretStr
 
 from lavoro_lake.catalog.home import Home
+from lavoro_lake.catalog.permissions import make_private, protect_new_lake
+from lavoro_lake.catalog.user_files import parse_yaml, read_limited
 from lavoro_lake.lake.shared_storage import shared_database
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.orchestration.names import LOCATION
@@ -34,6 +36,9 @@ _STORAGES = {"storage", "run_storage", "event_log_storage", "schedule_storage"}
 def prepare_instance(home: Home) -> Path:
     """Write the instance's settings, and point this process and its children at the lake."""
     folder = home.path / "dagster" / home.environment
+    protect_new_lake(home)
+    if not folder.parent.exists():
+        make_private(folder.parent)
     folder.mkdir(parents=True, exist_ok=True)
     overrides = _overrides(home)
     settings = _defaults(folder) | _storage(home, overrides) | overrides
@@ -147,12 +152,10 @@ def _plugin(path: str, config: dict[str, Any]) -> dict[str, Any]:
 
 def _overrides(home: Home) -> dict[str, Any]:
     file = home.path / "dagster.yaml"
-    try:
-        return dict(yaml.safe_load(file.read_bytes()) or {}) if file.exists() else {}
-    except (yaml.YAMLError, TypeError, ValueError):
-        raise UsageError(
-            f"{file} is not a YAML mapping of Dagster's settings. Correct it."
-        ) from None
+    overrides = (parse_yaml(read_limited(file), str(file)) if file.exists() else None) or {}
+    if not isinstance(overrides, dict):
+        raise UsageError(f"{file} is not a YAML mapping of Dagster's settings. Correct it.")
+    return overrides
 
 
 def _write(path: Path, text: str) -> None:

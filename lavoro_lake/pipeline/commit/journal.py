@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Iterable, Mapping
 
 from lavoro_lake.catalog.formats import require_known_format, stamp
+from lavoro_lake.catalog.permissions import protect_new_lake
 from lavoro_lake.lake import Lake
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.naming import TableId
@@ -31,6 +32,7 @@ def require_writable(lake: Lake, tables: Iterable[AnyTable]) -> None:
 
 def mark_format(lake: Lake) -> None:
     """Mark the lake's format, unless a newer version has taken it over since this one started."""
+    protect_new_lake(lake.home)
     for place in (open_place(str(lake.home.path)), lake.place(lake.home.target.bronze)):
         if not require_known_format(place):
             stamp(place)

@@ -1,14 +1,17 @@
 """A source's reference schema, kept as JSON in the lake's `schemas/` folder."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from lavoro_lake.catalog.user_files import read_limited
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.naming import TableId
 
+_MOST_BYTES = 4 * 2**20
 _SPELLINGS = {
     "STRING": "TEXT VARCHAR NVARCHAR CHAR NCHAR CHARACTER VARCHAR2 UUID",
     "INT64": "INTEGER INT BIGINT SMALLINT TINYINT LONG",
@@ -56,8 +59,8 @@ class ReferenceSchema(BaseModel):
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
-        names = [column.name.lower() for column in self.columns]
-        if repeated := sorted({name for name in names if names.count(name) > 1}):
+        names = Counter(column.name.lower() for column in self.columns)
+        if repeated := sorted(name for name, times in names.items() if times > 1):
             raise ValueError(f"{', '.join(repeated)} is listed twice")
         return self
 
@@ -71,7 +74,8 @@ def path_of(home: Path, table: TableId) -> Path:
 
 def read_reference(path: Path) -> ReferenceSchema:
     try:
-        return ReferenceSchema.model_validate_json(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+        content = read_limited(path, _MOST_BYTES)
+        return ReferenceSchema.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"))
     except OSError as error:
         raise UsageError(f"{path} could not be read ({error.strerror}). Check its path.") from None
     except ValidationError as error:
