@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from threading import Lock
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
@@ -24,6 +25,8 @@ _DAMAGE = (
     *(EOFError, LookupError, OverflowError, RuntimeError, ValueError),
 )
 _SHEETS_NAMED = 3
+# The parsers hold Python's own lock, so a second thread would only double the memory.
+_ONE_AT_A_TIME = Lock()
 
 
 @dataclass
@@ -38,14 +41,21 @@ class _Seen:
 def open_workbook(sheets: Iterable[Sheet], request: ReadRequest) -> Cells:
     request.check_fits_in_memory()
     try:
-        seen = _read_all(sheets, request)
+        with _ONE_AT_A_TIME:
+            seen = _read_all(sheets, request)
     except _DAMAGE as error:
         raise request.damaged("it is not a complete workbook") from error
     chosen = _choose(seen, request)
     if not isinstance(chosen.table, SheetTable):
         raise chosen.table or request.damaged("it is empty, without even a header")
     others = [sheet for sheet in seen if sheet is not chosen and sheet.stray.count]
-    return chosen.table.cells([_unread(others, chosen)] if others else [])
+    unread = [_unread(others, chosen)] if others else []
+    file = chosen.table.cells(unread)
+    if not file.stated_rows and any(sheet.stray.records for sheet in others):
+        # A header alone would say that the day was empty, or withdraw the file's earlier rows.
+        cause = f"sheet {chosen.name!r} has only the header, and there are rows {unread[0].what}"
+        raise request.refusal(cause, unread[0].remedy)
+    return file
 
 
 def _read_all(sheets: Iterable[Sheet], request: ReadRequest) -> list[_Seen]:

@@ -96,6 +96,13 @@ def test_a_table_of_another_shape_is_counted(read, rows, count):
     assert (where, found) == ("in sheet 'Outra'", count)
 
 
+def test_a_header_alone_is_no_empty_day_if_another_sheet_has_rows(read):
+    with pytest.raises(
+        SourceError, match="'A' has only the header, and there are rows in sheet 'B'"
+    ):
+        read(xlsx(A=[HEADER], B=[ONE]))
+
+
 def test_rows_of_text_count_for_a_table_of_text(read):
     content = xlsx(A=[["id", "nome"], ["C1", "Ana"]], B=[["C2", "Bia"]])
     assert read(content, {"id": "STRING", "nome": "STRING"})[1] == [("in sheet 'B'", 1, ())]
