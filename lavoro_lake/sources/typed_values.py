@@ -27,6 +27,13 @@ ARROW_TYPES: dict[str, pa.DataType] = {
 
 _TRUE = ["true", "t", "1", "1.0", "y", "yes", "s", "sim", "v", "verdadeiro", "x", ".t."]
 _FALSE = ["false", "f", "0", "0.0", "n", "no", "nao", "não", "falso", ".f."]
+# How databases and programs write an empty value. NA may be a code, and NAN is a brand.
+_NULL_WORDS = pa.array(
+    [
+        *("NULL", "null", "Null", "(null)", "(NULL)", "[NULL]", "<null>", "<NULL>", "\\N"),
+        *("nan", "NaN", "NaT", "<NA>", "None", "undefined"),
+    ]
+)
 _NUMBER = r"-?(\d+\.?\d*|\.\d+)"
 _LEAP_YEAR = r"(\d\d(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00)"
 _DAY = (
@@ -72,10 +79,17 @@ def unreadable(values: pa.Array, typed: pa.Array) -> pa.BooleanArray:
     if not failed.true_count:
         return failed
     text = trimmed(as_text(values.filter(failed)))
-    filled = pc.not_equal(text, "")
+    filled = pc.and_not(pc.not_equal(text, ""), is_null_word(text))
+    if typed.type in (pa.int64(), pa.float64(), ARROW_TYPES["NUMERIC"]):
+        # Among numbers, NaN may be a calculation that failed.
+        filled = pc.or_(filled, pc.equal(pc.ascii_lower(text), "nan"))
     if pa.types.is_date(typed.type) or pa.types.is_timestamp(typed.type):
         filled = pc.and_not(filled, pc.match_substring_regex(text, _NO_DATE))
     return pc.replace_with_mask(failed, failed, filled.fill_null(True))
+
+
+def is_null_word(text: pa.Array) -> pa.BooleanArray:
+    return pc.is_in(text, _NULL_WORDS)
 
 
 def as_text(values: pa.Array) -> pa.Array:

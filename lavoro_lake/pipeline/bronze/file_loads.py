@@ -121,6 +121,7 @@ def open_rows(lake: Lake, table: Table[SourceFiles], name: str, path: Path) -> F
         private=[column for column in source.types if privacy.masks(column)],
         format=file_format(table),
         timezone=lake.settings.timezone,
+        day=source.day,
     )
 
 

@@ -24,13 +24,14 @@ def read_file(
     private: Collection[str] = (),
     format: FileFormat = _NO_SETTINGS,
     timezone: str,
+    day: str | None = None,
 ) -> FileRows:
     """Scan the file at `path`, and raise SourceError now if it cannot be read.
 
     `columns` maps each declared name to its BigQuery type. `path` must exist until the batches have
     been read.
     """
-    request = ReadRequest(path, name, columns, optional, private, format, timezone)
+    request = ReadRequest(path, name, columns, optional, private, format, timezone, day=day)
     with _refusing_unreadable(request):
         return FileRows(open_cells(request), request)
 

@@ -1,7 +1,7 @@
 """Detects each declared column's number or date format over the whole file, and reads it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,13 +9,14 @@ import pyarrow.compute as pc
 from lavoro_lake.sources.files import dates
 from lavoro_lake.sources.files.cells import Chunk
 from lavoro_lake.sources.files.dates import DateFormatDetector, DatePattern
+from lavoro_lake.sources.files.midnights import read_stored_midnights, without_midnights
 from lavoro_lake.sources.files.numbers import (
     DecimalMarkDetector,
     has_lost_digits,
     normalize_numbers,
 )
 from lavoro_lake.sources.files.request import ReadRequest
-from lavoro_lake.sources.typed_values import on_distinct, only, read_as, trimmed
+from lavoro_lake.sources.typed_values import is_null_word, on_distinct, only, read_as, trimmed
 
 NUMBER_TYPES = ("INT64", "NUMERIC", "FLOAT64")
 DATE_TYPES = ("DATE", "TIMESTAMP")
@@ -28,12 +29,16 @@ class ColumnReader:
     timezone: str
     decimal: str = "."
     dates: DatePattern | str = dates.ISO  # Found in the file, or the user's strptime format.
+    midnights_are_dates: bool = False
 
     def read(self, chunk: Chunk) -> pa.Array:
         values = _values(chunk, self.position, self.type)
         if values.type != pa.string():
-            return read_as(values, self.type, self.timezone)
+            read = read_stored_midnights if self.midnights_are_dates else read_as
+            return read(values, self.type, self.timezone)
         text, typed = trimmed(values), chunk.typed.get(self.position)
+        if self.type == "STRING":
+            return only(values, pc.invert(pc.or_(is_null_word(text), has_lost_digits(values))))
         if self.type in NUMBER_TYPES:
             normalized = normalize_numbers(text, self.decimal)
             normalized = normalized if typed is None else pc.if_else(typed, text, normalized)
@@ -51,14 +56,19 @@ class ColumnReader:
 
     def _read_dates(self, text: pa.Array) -> pa.Array:
         if isinstance(self.dates, str):
-            return read_as(dates.formatted_to_iso(text, self.dates), self.type, self.timezone)
-        return read_as(self.dates.to_iso(text), self.type, self.timezone)
+            iso = dates.formatted_to_iso(text, self.dates)
+        else:
+            iso = self.dates.to_iso(text)
+        iso = without_midnights(iso) if self.midnights_are_dates else iso
+        return read_as(iso, self.type, self.timezone)
 
 
 class FormatDetector:
     """Detects formats from every chunk, since the deciding value may be a column's last."""
 
-    def __init__(self, positions: Mapping[str, int], request: ReadRequest) -> None:
+    def __init__(
+        self, positions: Mapping[str, int], request: ReadRequest, as_declared: Collection[str] = ()
+    ) -> None:
         self._positions, self._request = positions, request
         types = {column: request.columns[column] for column in positions}
         self._numbers = {
@@ -66,13 +76,15 @@ class FormatDetector:
             for column, type in types.items()
             if type in NUMBER_TYPES and not request.format.decimal
         }
-        self._dates = {
-            column: DateFormatDetector()
-            for column, type in types.items()
-            if type in DATE_TYPES and not request.format.date_format_of(column)
-        }
+        self._dates = {c: DateFormatDetector() for c, type in types.items() if type in DATE_TYPES}
+        # Columns that come in their declared type need no reader, unless a value must change.
+        self._as_declared = set(as_declared)
 
     def add(self, chunk: Chunk) -> None:
+        for column in list(self._as_declared):
+            values = chunk.columns[self._positions[column]]
+            if values.type == pa.string() and is_null_word(trimmed(values)).true_count:
+                self._as_declared.remove(column)
         # Ignore rows with the wrong number of cells: their values may be in the wrong columns.
         whole = chunk.faults and pc.invert(pc.is_in(chunk.lines, pa.array(list(chunk.faults))))
         detectors: dict[str, DecimalMarkDetector | DateFormatDetector] = {
@@ -83,6 +95,8 @@ class FormatDetector:
             position = self._positions[column]
             values = _values(chunk, position, self._request.columns[column])
             if values.type != pa.string():
+                if column in self._dates:
+                    self._dates[column].midnights.add_stored(values)
                 continue
             if chunk.faults:
                 values = only(values, whole)
@@ -92,19 +106,38 @@ class FormatDetector:
 
     def readers(self) -> dict[str, ColumnReader]:
         request = self._request
-        marks = {s.votes.most_common(1)[0][0] for s in self._numbers.values() if s.is_settled}
-        day_first = any(detector.is_day_first for detector in self._dates.values())
+        day_first = any(
+            detector.is_day_first
+            for column, detector in self._dates.items()
+            if not request.format.date_format_of(column)
+        )
         readers = {}
         for column, position in self._positions.items():
             decimal = request.format.decimal or "."
-            date_format: DatePattern | str = request.format.date_format_of(column) or dates.ISO
-            if column in self._numbers:
-                decimal = self._numbers[column].decimal_mark(column, marks, request)
-            if column in self._dates:
-                date_format = self._dates[column].choose(column, day_first, request)
-            type = request.columns[column]
-            readers[column] = ColumnReader(position, type, request.timezone, decimal, date_format)
+            reader = ColumnReader(position, request.columns[column], request.timezone, decimal)
+            if numbers := self._numbers.get(column):
+                mark = numbers.decimal_mark(column, self._marks_for(numbers), request)
+                reader = replace(reader, decimal=mark)
+            if days := self._dates.get(column):
+                days.check_not_half_converted(column, request)
+                given = request.format.date_format_of(column)
+                # Any other timestamp is wanted as the instant that it is.
+                gives_days = reader.type == "DATE" or column == request.day
+                reader = replace(
+                    reader,
+                    dates=given or days.choose(column, day_first, request),
+                    midnights_are_dates=gives_days and days.midnights.are_dates,
+                )
+            if column not in self._as_declared or reader.midnights_are_dates:
+                readers[column] = reader
         return readers
+
+    def _marks_for(self, column: DecimalMarkDetector) -> set[str]:
+        """Give the decimal marks that the file shows often enough to settle this column."""
+        shown = [(d, d.votes.most_common(1)[0][0]) for d in self._numbers.values() if d.is_settled]
+        marks = {mark for _, mark in shown}
+        is_enough = any(other.is_enough_for(column, mark) for other, mark in shown)
+        return marks if is_enough else set()
 
 
 def _values(chunk: Chunk, position: int, type: str) -> pa.Array:

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lavoro_lake.sources.files.midnights import MidnightCounter
 from lavoro_lake.sources.files.request import ReadRequest, setting
 from lavoro_lake.sources.typed_values import matching, only, read_as
 
@@ -27,6 +28,11 @@ _Y, _YY, _RECENT = r"(?P<y>\d{4})", r"(?P<y>\d\d)", r"(?P<y>(?:19|20)\d\d)"
 _TIME = r"(?:(?:T|,? +(?:- |às )?)(?P<time>\d\d?[:h].*|\d{6}.*))?"
 _WEEKDAY = r"(?:[\pL-]+\.?, )?"
 _SERIAL = r"[1-7]\d{4}([.,]\d+)?"  # 1927 to 2119, so that a small number is not taken for a date.
+# Seconds since 1970, from 2001 to 2033, or their thousandths, millionths or billionths.
+_EPOCH = (
+    r"(?:/Date\()?(?P<seconds>1\d{9})(?P<fraction>(?:\d{3}){0,3})(?:[.,]\d+)?"
+    r"(?:(?:[+-]\d{4})?\)/)?"
+)
 _SERIAL_ZERO = datetime.fromisoformat("1899-12-30")
 
 
@@ -43,11 +49,14 @@ class DatePattern:
         if self is SERIAL:
             serials = matching(text, _SERIAL).to_pylist()
             return pa.array([serial and _from_serial(serial) for serial in serials], pa.string())
+        if self is EPOCH:
+            return _from_epochs(text)
         return _rearranged(text, self.pattern, swapped)
 
 
 ISO = DatePattern(f"{_Y}-{_M}-{_D}{_TIME}")
 SERIAL = DatePattern(_SERIAL)
+EPOCH = DatePattern(_EPOCH)
 _SHORT_DASHED = DatePattern(f"{_D}-{_M}-{_YY}{_TIME}", "%m-%d-%y")
 # In order of preference, which settles a tie.
 _PATTERNS = (
@@ -56,6 +65,7 @@ _PATTERNS = (
     *(DatePattern(f"{_D}[{s}]{_M}[{s}]{_YY}{_TIME}", f"%m{s}%d{s}%y") for s in "/."),
     _SHORT_DASHED,
     *(DatePattern(f"{_Y}[{s}]{_M}[{s}]{_D}{_TIME}") for s in "/."),
+    EPOCH,
     DatePattern(r"(?P<y>[129]\d{3})(?P<m>\d\d)(?P<d>\d\d)(?:[T ]?(?P<time>\d\d:?\d\d.*))?"),
     DatePattern(
         rf"{_WEEKDAY}{_D}º?(?: de |[-/. ])?{_NAME}(?: de |[-/. ])?(?P<y>\d{{4}}|\d\d){_TIME}"
@@ -78,6 +88,9 @@ class DateFormatDetector:
     month_first: Counter[DatePattern] = field(default_factory=Counter)
     either_way: dict[DatePattern, set[tuple[int, int, int]]] = field(default_factory=dict)
     examples: dict[tuple[DatePattern, bool], tuple[int, str]] = field(default_factory=dict)
+    one_way: set[date] = field(default_factory=set)  # The days of rows that fit only one order.
+    converted: set[date] = field(default_factory=set)  # Those in a form that a spreadsheet stores.
+    midnights: MidnightCounter = field(default_factory=MidnightCounter)
 
     def add(self, text: pa.Array, lines: pa.Array) -> None:
         values, counts = pc.value_counts(text.drop_null()).flatten()
@@ -96,10 +109,17 @@ class DateFormatDetector:
                 break
             if not pc.match_substring_regex(values, f"^{candidate.pattern}$").true_count:
                 continue
-            days = _days(candidate.to_iso(values))
+            iso = candidate.to_iso(values)
+            days = _days(iso)
             read = days.is_valid()
+            self.midnights.add_text(only(iso, read), counts)
+            if candidate in (ISO, SERIAL):
+                self.converted.update(days.drop_null().unique().to_pylist())
             if candidate.month_first:
-                swapped = _days(candidate.to_iso(values, swapped=True)).is_valid()
+                swapped_days = _days(candidate.to_iso(values, swapped=True))
+                swapped = swapped_days.is_valid()
+                one_way = pc.coalesce(days, swapped_days).filter(pc.xor(read, swapped))
+                self.one_way.update(one_way.unique().to_pylist())
                 self.day_first[candidate] += rows(pc.and_not(read, swapped))
                 self.month_first[candidate] += rows(pc.and_not(swapped, read))
                 keep_example(candidate, True, pc.and_not(swapped, read))
@@ -119,6 +139,27 @@ class DateFormatDetector:
     @property
     def is_day_first(self) -> bool:
         return self.day_first[self.usual] > 4 * self.month_first[self.usual]
+
+    def check_not_half_converted(self, column: str, request: ReadRequest) -> None:
+        """Refuse a column in which a spreadsheet swapped the day and the month where it could.
+
+        It leaves as text only the days after the 12th, and converts only the others.
+        """
+        if not self.one_way or any(self.either_way.values()):
+            return
+        if any(day.day > 12 for day in self.converted):
+            return
+        swapped = {date(day.year, day.day, day.month) for day in self.converted}
+        as_stored, as_swapped = self.converted | self.one_way, swapped | self.one_way
+        # Dates that lie closer together as they are stored were converted rightly.
+        if all(day.day == day.month for day in swapped) or _span(as_stored) < _span(as_swapped):
+            return
+        line, value = min(self.examples.values())
+        raise request.refusal(
+            f"column {column} has {request.cell(column, line, value)} as text, and its days up to "
+            "the 12th as dates, so a spreadsheet seems to have swapped their day and month",
+            "Export it again, and send it without saving it in a spreadsheet",
+        )
 
     def choose(self, column: str, day_first_elsewhere: bool, request: ReadRequest) -> DatePattern:
         """Choose the column's pattern, or refuse a column whose day may not come first."""
@@ -171,6 +212,10 @@ def normalize_times(text: pa.Array) -> pa.Array:
     return pc.coalesce(pc.binary_join_element_wise(hours, pc.struct_field(parts, "rest"), ""), text)
 
 
+def _span(days: set[date]) -> timedelta:
+    return max(days) - min(days)
+
+
 def _is_named_month_first(name: str, days: set[tuple[int, int, int]]) -> bool:
     named = {tuple(map(int, day)) for day in re.findall(r"(20\d\d)[-_]?(\d\d)[-_]?(\d\d)", name)}
     return not named & days and any((year, day, month) in named for year, month, day in days)
@@ -213,6 +258,13 @@ def _days(iso: pa.Array) -> pa.Array:
 def _from_serial(serial: str) -> str:
     seconds = round(float(serial.replace(",", ".")) * 86_400)
     return (_SERIAL_ZERO + timedelta(seconds=seconds)).isoformat()
+
+
+def _from_epochs(text: pa.Array) -> pa.Array:
+    found = pc.extract_regex(text, f"^{_EPOCH}$")
+    seconds, fraction = (pc.struct_field(found, part) for part in ("seconds", "fraction"))
+    moments = seconds.cast(pa.int64()).cast(pa.timestamp("s")).cast(pa.string())
+    return pc.binary_join_element_wise(moments, ".", fraction, "0Z", "")
 
 
 def _strptime(value: str | None, date_format: str) -> str | None:

@@ -5,6 +5,7 @@ swallow the rows after it.
 """
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -14,13 +15,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from lavoro_lake.model.unread import Unread
 from lavoro_lake.sources.files import cells, limits, text
 from lavoro_lake.sources.files.cells import CellError, Cells, Chunk
+from lavoro_lake.sources.files.cut_line import cut_line
 from lavoro_lake.sources.files.headers import find_header
 from lavoro_lake.sources.files.request import ReadRequest
 
 _SEPARATORS = ";,\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[;,\t|]*', re.IGNORECASE)
+# A spreadsheet that did not split a line saves it as one cell, perhaps with empty cells after it.
+_ONE_CELL = re.compile(r'"((?:[^"]++|"")*+)"[;,\t]*')
 _HEAD_LINES = limits.TITLE_ROWS + 30
 _LINES_IN_A_CELL = 1000
 
@@ -71,6 +76,12 @@ class _LineParser:
                     break
         return _Record(fields, broken=is_open)
 
+    def unwrapped(self, line: str) -> list[str]:
+        """Return the fields inside a line that is one quoted cell, and none for another line."""
+        match = _ONE_CELL.fullmatch(line)
+        fields, is_open = self.split(match[1].replace('""', '"')) if match else ([], False)
+        return [] if is_open or len(fields) < 2 else fields
+
     def line_pattern(self, width: int, padding: int) -> str:
         mark = f"\\x{ord(self.separator):02x}"
         field = f'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
@@ -94,10 +105,17 @@ def open_delimited(request: ReadRequest) -> Cells:
     is_all = next(blocks, None) is None
     layout = _find_layout([line.decode() for line in first.split(b"\n", _HEAD_LINES)[:-1]], request)
 
-    def chunks() -> Iterator[Chunk]:
-        return _chunks(iter([first]) if is_all else text.blocks(request, encoding), layout)
+    unread: list[Unread] = []
 
-    return Cells(layout.headers, chunks, separator=layout.parser.separator)
+    def chunks() -> Iterator[Chunk]:
+        last: deque[Chunk] = deque(maxlen=2)
+        for chunk in _chunks(iter([first]) if is_all else text.blocks(request, encoding), layout):
+            last.append(chunk)
+            yield chunk
+        if not text.has_last_line_end(request):
+            unread[:] = cut_line(last)
+
+    return Cells(layout.headers, chunks, separator=layout.parser.separator, unread=lambda: unread)
 
 
 def _find_layout(lines: list[str], request: ReadRequest) -> _Layout:
@@ -109,13 +127,20 @@ def _find_layout(lines: list[str], request: ReadRequest) -> _Layout:
     best: tuple[int, _Layout] | None = None
     for separator in [s for s in separators if any(s in line for line in lines)] or separators[:1]:
         parser = _LineParser(separator)
-        rows, ends, position = [], [], 0
+        rows, inner, ends, position = [], [], [], 0
         while position < len(lines):
             record = parser.record(lines, position)
+            inner.append(parser.unwrapped(lines[position]))
             position += record.height
             rows.append(record.fields)
             ends.append(position)
         index, score = find_header(rows, request)
+        if any(inner):
+            unwrapped = [fields or row for fields, row in zip(inner, rows, strict=True)]
+            inner_index, inner_score = find_header(unwrapped, request)
+            # With nothing declared, only the first line shows that this is no column of phrases.
+            if inner_score > score and (request.columns or inner[0]):
+                rows, index, score = unwrapped, inner_index, inner_score
         if best is None or score > best[0]:
             best = score, _layout(parser, rows[index], rows[index + 1 :], ends[index] + 1)
         if request.columns and score >= max(2, len(request.columns)):
@@ -202,6 +227,8 @@ def _read_irregular(block: bytes, line: int, layout: _Layout, is_last: bool) -> 
         if record.height > 1 and _shape_fault(record, layout):
             # Two stray quotes are likelier than one record, so each line stays its own row.
             record = parser.record([written[index]], 0)
+        if named > 1 and (fields := parser.unwrapped(written[index])):
+            record = record if _shape_fault(_Record(fields), layout) else _Record(fields)
         taken = index + record.height
         regular[index:taken] = False
         if not "".join(record.fields).strip():

@@ -28,11 +28,11 @@ def find_header(rows: Sequence[Sequence[str]], request: ReadRequest) -> tuple[in
     """Return the position of the likeliest header among a file's first rows, and its score."""
     if not request.columns:
         return _find_undeclared_header(rows)
-    wanted = {_loose(_heading_of(column, request)) for column in request.columns}
-    wanted |= {_loose(column) for column in request.columns}
+    wanted = {loose_heading(_heading_of(column, request)) for column in request.columns}
+    wanted |= {loose_heading(column) for column in request.columns}
     position = score = 0
     for index, row in enumerate(rows):
-        found = len(wanted & {_loose(cell) for cell in row[: limits.COLUMNS] if cell})
+        found = len(wanted & {loose_heading(cell) for cell in row[: limits.COLUMNS] if cell})
         if found > score:
             position, score = index, found
         if score >= len(request.columns):
@@ -78,7 +78,7 @@ def _strict(header: str) -> str:
     return snake_case(header).replace("_", "") or header.strip()
 
 
-def _loose(header: str) -> str:
+def loose_heading(header: str) -> str:
     """Normalise a heading loosely, so that `Data do Pedido` matches `data_pedido`.
 
     Only a plain (R$) is dropped: (R$ mil) is another unit.
@@ -92,7 +92,7 @@ def _match_declared(headers: Sequence[str], request: ReadRequest) -> dict[int, s
     if set(own_names.values()) <= set(request.columns) and not request.format.headers:
         return own_names
     matched: dict[int, str] = {}
-    spellings: list[Callable[[str], str]] = [snake_case, _strict, _loose]
+    spellings: list[Callable[[str], str]] = [snake_case, _strict, loose_heading]
     for spell in [str.strip, *spellings]:
         spelled = [spell(header) for header in headers]
         for column in request.columns:

@@ -25,6 +25,10 @@ _SIGNED = re.compile(
     rf"(?P<body>[9.,](?:[9.,{_GROUPING}]*[9.,])?)(?P<exponent>[eE][+-]?9{{1,3}})?"
     rf"\s*(?:R\$|BRL)?\s*(?P<after>[{_MINUS})]?)"
 )
+# Excel's accounting formats write zero as a dash.
+_ZERO = re.compile(rf"(?:R\$|BRL)?\s*[{_MINUS}\N{{EM DASH}}]\s*(?:R\$|BRL)?")
+# In a column of three decimals without their last zeros, about one value in ten is shorter.
+_RARE = 20
 _BODY = {
     mark: re.compile(rf"(9+|9{{1,3}}([{other}{_GROUPING}]999)+)([{mark}]9*)?|[{mark}]9+")
     for mark, other in (MARKS, MARKS[::-1])
@@ -37,6 +41,8 @@ class _NumberShape:
     is_ambiguous: bool = False  # It is a different number under each.
     is_negative: bool = False
     is_bare: bool = False  # Digits, a leading minus and one mark at most.
+    is_dash: bool = False
+    has_three_places: bool = False  # Three digits follow its last mark.
 
 
 @dataclass
@@ -46,6 +52,10 @@ class DecimalMarkDetector:
     votes: Counter[str] = field(default_factory=Counter)
     ambiguous: tuple[int, str] | None = None  # The first such line and value.
     examples: dict[str, tuple[int, str]] = field(default_factory=dict)
+    # By mark: how many values are like 1.234, and whether one ends in a zero, like 1.230.
+    ambiguous_rows: Counter[str] = field(default_factory=Counter)
+    padded: set[str] = field(default_factory=set)
+    three_places: set[str] = field(default_factory=set)  # Shown by a value like 0.125 or 1234.567.
 
     def add(self, text: pa.Array, lines: pa.Array) -> None:
         if not pc.ascii_is_decimal(text).false_count:
@@ -59,10 +69,17 @@ class DecimalMarkDetector:
                 fraction = pc.and_(ambiguous, _starts_with_zero(text, mark))
                 groups[mark] = pc.or_(groups[mark], fraction)
                 ambiguous = pc.and_not(ambiguous, fraction)
+                marked = text.filter(pc.and_(ambiguous, pc.match_substring(text, mark)))
+                self.ambiguous_rows[mark] += len(marked)
+                if pc.match_substring_regex(marked, r"0\D*$").true_count:
+                    self.padded.add(mark)
             if ambiguous.true_count and not self.ambiguous:
                 self.ambiguous = _first(ambiguous, text, lines)
+        has_three_places = _where([shape.has_three_places for shape in shapes], which)
         for mark, group in groups.items():
             if group.true_count:
+                if pc.and_(group, has_three_places).true_count:
+                    self.three_places.add(mark)
                 self.votes[mark] += group.true_count
                 self.examples.setdefault(mark, _first(group, text, lines))
 
@@ -91,7 +108,17 @@ class DecimalMarkDetector:
     def is_settled(self) -> bool:
         least, most = sorted(self.votes[mark] for mark in MARKS)
         # A wrong choice only rejects rows, unless it also makes 1.234 a thousand times larger.
-        return most > least * (4 if self.ambiguous else 1)
+        if most <= least * (4 if self.ambiguous else 1):
+            return False
+        mark = self.votes.most_common(1)[0][0]
+        if mark in self.padded - self.three_places:
+            # What writes 1.200 for a fraction would write 12.500, so 12.5 came from somewhere else.
+            return most >= self.ambiguous_rows[mark]
+        return self.is_enough_for(self, mark)
+
+    def is_enough_for(self, other: "DecimalMarkDetector", mark: str) -> bool:
+        """Tell whether enough values show `mark` here to make decimals of `other`'s 1.234."""
+        return mark in self.three_places or self.votes[mark] * _RARE > other.ambiguous_rows[mark]
 
 
 def normalize_numbers(text: pa.Array, mark: str) -> pa.Array:
@@ -99,6 +126,9 @@ def normalize_numbers(text: pa.Array, mark: str) -> pa.Array:
     if not pc.ascii_is_decimal(text).false_count:
         return text
     shapes, which = _shapes(text)
+    if any(shape.is_dash for shape in shapes):
+        is_dash = _where([shape.is_dash for shape in shapes], which)
+        return normalize_numbers(pc.if_else(is_dash, "0", text), mark)
     valid = [mark in shape.marks for shape in shapes]
     text = only(text, _where(valid, which))
     other = MARKS[mark == ","]
@@ -125,7 +155,7 @@ def has_lost_digits(text: pa.Array) -> pa.Array:
 def _parse_shape(shape: str) -> _NumberShape:
     match = _SIGNED.fullmatch(shape) if len(shape) < 100 else None
     if match is None:
-        return _NumberShape()
+        return _NumberShape(is_dash=bool(_ZERO.fullmatch(shape)))
     signs = match["before"] + match["inside"] + match["after"]
     if signs != "()" and (len(signs) > 1 or signs in ("(", ")")):
         return _NumberShape()
@@ -138,6 +168,8 @@ def _parse_shape(shape: str) -> _NumberShape:
         is_ambiguous=len(marks) == 2 and any(mark in body for mark in MARKS),
         is_negative=signs not in ("", "+"),
         is_bare=bool(re.fullmatch(r"-?9+([.,]9+)?", shape)),
+        # In 1.234.567 the last mark is no decimal mark.
+        has_three_places=any(body.endswith(f"{mark}999") for mark in marks),
     )
 
 

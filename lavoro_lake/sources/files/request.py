@@ -27,6 +27,7 @@ class ReadRequest:
     format: FileFormat
     timezone: str
     row_word: str = "line"
+    day: str | None = None  # The column that gives each row its day.
 
     def refusal(self, cause: str, remedy: str) -> SourceError:
         return SourceError(f"{self.name}: {cause}. {remedy}.")

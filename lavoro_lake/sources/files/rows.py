@@ -10,9 +10,11 @@ from lavoro_lake.model import audit_columns
 from lavoro_lake.sources.files import limits
 from lavoro_lake.sources.files.cells import CellError, Cells, Chunk
 from lavoro_lake.sources.files.column_formats import FormatDetector
+from lavoro_lake.sources.files.formula_errors import formula_errors
 from lavoro_lake.sources.files.headers import name_columns
 from lavoro_lake.sources.files.numbers import has_lost_digits
 from lavoro_lake.sources.files.request import ReadRequest
+from lavoro_lake.sources.files.second_header import SecondHeaders
 from lavoro_lake.sources.files.totals import report_rows
 from lavoro_lake.sources.typed_values import ARROW_TYPES, as_text, unreadable
 
@@ -29,17 +31,17 @@ class FileRows:
         self.headings = dict(zip(self._names, file.headers, strict=True))  # By column name.
         self._types = [request.columns.get(name) for name in self._names]
         sent = file.types or [pa.string()] * len(self._names)
-        to_read = {
-            name: position
-            for position, name in enumerate(self._names)
-            if name in request.columns and sent[position] != ARROW_TYPES[request.columns[name]]
-        }
-        detector = FormatDetector(to_read, replace(request, row_word=file.row_word))
+        declared = {name: i for i, name in enumerate(self._names) if name in request.columns}
+        as_declared = [c for c, i in declared.items() if sent[i] == ARROW_TYPES[request.columns[c]]]
+        detector = FormatDetector(declared, replace(request, row_word=file.row_word), as_declared)
+        second_headers = SecondHeaders(file, self._names, request)
+        self._repeated_headers: dict[int, CellError] = {}
         self.count = 0
         self._kept: list[Chunk] | None = []
         size, filled = 0, {i for i, header in enumerate(file.headers) if header or self._types[i]}
         for chunk in file.chunks():
             self.count += chunk.records
+            self._repeated_headers |= second_headers.find(chunk)
             detector.add(chunk)
             filled |= {i for i, cells in enumerate(chunk.columns) if cells.null_count < len(cells)}
             size += sum(column.get_total_buffer_size() for column in chunk.columns)
@@ -55,7 +57,10 @@ class FileRows:
         self._positions = sorted(filled)
         self.schema: pa.Schema = pa.schema(
             [(self._names[position], sent[position]) for position in self._positions]
-            + [(audit_columns.typed_column_of(c), ARROW_TYPES[request.columns[c]]) for c in to_read]
+            + [
+                (audit_columns.typed_column_of(c), ARROW_TYPES[r.type])
+                for c, r in self._readers.items()
+            ]
             + [
                 (audit_columns.ROW, pa.int64()),
                 (audit_columns.ANOMALY, pa.string()),
@@ -69,7 +74,12 @@ class FileRows:
                 yield self._batch(chunk)
 
     def _batch(self, chunk: Chunk) -> pa.RecordBatch:
-        faults = {**chunk.faults, **report_rows(chunk, self._file, self._types)}
+        faults = {
+            **formula_errors(chunk, self._types),
+            **chunk.faults,
+            **report_rows(chunk, self._file, self._types),
+            **self._repeated_headers,
+        }
         reasons, offending = _row_faults(chunk, faults)
         typed = []
         for column, values, type in zip(self._names, chunk.columns, self._types, strict=True):

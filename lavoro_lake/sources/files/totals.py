@@ -1,4 +1,4 @@
-"""Recognises the rows that a report adds to its data: totals, and the header on a new page."""
+"""Recognises the rows of totals that a report adds to its data."""
 
 import re
 from collections.abc import Sequence
@@ -25,14 +25,12 @@ def report_rows(chunk: Chunk, file: Cells, types: Sequence[str | None]) -> dict[
     if not texts:
         return {}
     first = texts[0] if not texts[0].null_count else pc.coalesce(*texts)
-    heading = next(filter(None, file.headers), "")
     # Matching every row against the labels would cost a fifth of the whole reading.
     starts = pc.binary_slice(first.view(pa.binary()), 0, _START_BYTES)
-    suspect = on_distinct(starts, lambda distinct: _could_start(distinct, heading))
+    suspect = on_distinct(starts, _could_start)
     if suspect.true_count:
         labels = first.filter(suspect)
         is_label = pc.match_substring_regex(labels, rf"(?i)^[^\pL\d]*{_WORD}\b")
-        is_label = pc.or_(is_label, pc.ends_with(labels, heading))
         suspect = pc.replace_with_mask(suspect, suspect.fill_null(False), is_label)
     if not suspect.true_count:
         return {}
@@ -40,16 +38,13 @@ def report_rows(chunk: Chunk, file: Cells, types: Sequence[str | None]) -> dict[
     columns = [column.filter(suspect).to_pylist() for column in chunk.columns]
     for line, *values in zip(chunk.lines.filter(suspect).to_pylist(), *columns, strict=True):
         row = ["" if value is None else str(value) for value in values]
-        if [snake_case(cell) for cell in row] == [snake_case(name) for name in file.headers]:
-            found[line] = CellError(cells.REPEATED_HEADER, file.separator.join(row))
-        elif _is_total([cell.strip() for cell in row], types):
+        if _is_total([cell.strip() for cell in row], types):
             found[line] = CellError(cells.TOTALS_ROW, file.separator.join(row))
     return found
 
 
-def _could_start(starts: pa.Array, heading: str) -> pa.Array:
-    is_label = pc.match_substring_regex(starts, r"(?i)^(to|s[ou]|gr|va|[^a-z\d])")
-    return pc.or_(is_label, pc.equal(starts, heading.encode()[:_START_BYTES]))
+def _could_start(starts: pa.Array) -> pa.Array:
+    return pc.match_substring_regex(starts, r"(?i)^(to|s[ou]|gr|va|[^a-z\d])")
 
 
 def _is_total(row: Sequence[str], types: Sequence[str | None]) -> bool:

@@ -1,12 +1,14 @@
 from datetime import date, datetime, time
 from decimal import Decimal
 
+import pyarrow as pa
 import pytest
 
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.model.file_format import FileFormat
 from lavoro_lake.sources.files import text
 from lavoro_lake_tests.sources.files.test_file_csv import load, typed
+from lavoro_lake_tests.sources.files.test_file_kinds import parquet
 
 FLAGGED = "V_ILEGIVEL"
 
@@ -29,6 +31,10 @@ def read(folder, type, cells, name="a.csv", **settings):
         (["0.125", "1.234"], ["0.125", "1.234"]),
         (["1234,567", "1,234"], ["1234.567", "1.234"]),
         (["1,29E+01", "5e-1"], ["12.9", "0.5"]),
+        ([" R$ 1.000,00 ", " R$ -   ", " - ", "R$-", "\N{EN DASH}"], ["1000", "0", "0", "0", "0"]),
+        (["1.200"] * 50 + ["12,5"], ["1200"] * 50 + ["12.5"]),
+        (["5,899"] * 9 + ["5,9"], ["5.899"] * 9 + ["5.9"]),
+        (["12,50", "13,00", "1,200"], ["12.5", "13", "1.2"]),
         (["701712689266,33"], ["701712689266.33"]),
     ],
 )
@@ -63,6 +69,36 @@ def test_a_column_torn_between_decimal_marks_is_refused(tmp_path, cells):
         read(tmp_path, "NUMERIC", cells)
 
 
+@pytest.mark.parametrize("type", ["NUMERIC", "INT64", "FLOAT64"])
+@pytest.mark.parametrize(
+    "cells", [["1.200"] * 3 + ["12.5"], ["R$ 1,200"] * 50 + ["12,50"], ["1.234"] * 50 + ["2.5"]]
+)
+def test_one_decimal_does_not_make_fractions_of_many_thousands(tmp_path, cells, type):
+    with pytest.raises(SourceError, match=r"on line 2.*decimals or thousands.*`decimal"):
+        read(tmp_path, type, cells)
+
+
+def test_one_decimal_in_another_column_does_not_either(tmp_path):
+    with pytest.raises(SourceError, match=r"column a has '1\.200'"):
+        load(tmp_path, "a;b\n" + "1.200;3\n" * 50 + "7;2.5\n", {"a": "NUMERIC", "b": "NUMERIC"})
+
+
+@pytest.mark.parametrize("type", ["STRING", "NUMERIC", "INT64", "DATE", "TIME", "BOOL"])
+def test_a_word_for_no_value_is_empty_in_any_column(tmp_path, type):
+    assert read(tmp_path, type, ["NULL", "\\N", " null ", "None", "<NA>", "NaT"]) == [None] * 6
+
+
+def test_codes_that_resemble_such_words_are_kept_and_bronze_keeps_the_word(tmp_path):
+    codes = ["NA", "N/A", "NAN", "NULO", "NULL1", "#123", "#NOME", "-", "N", "12:50"]
+    assert read(tmp_path, "STRING", [*codes, "nan", "NaN"]) == [*codes, None, None]
+    assert load(tmp_path, "v\nNULL\n", {"v": "STRING"})["v"].to_pylist() == ["NULL"]
+
+
+def test_a_spreadsheets_error_is_not_taken_for_text(tmp_path):
+    errors = ["#N/D", "#N/A", "#REF!", "#VALOR!", "#NOME?", "#DIV/0!", " #NÚM! ", "Err:502"]
+    assert read(tmp_path, "STRING", errors) == ["ERRO_DE_FORMULA"] * len(errors)
+
+
 def test_another_column_settles_an_ambiguous_one(tmp_path):
     columns = {"preco": "NUMERIC", "quantidade": "INT64"}
     table = load(tmp_path, "preco;quantidade\n12,90;1.200\n", columns)
@@ -71,7 +107,7 @@ def test_another_column_settles_an_ambiguous_one(tmp_path):
 
 def test_the_last_row_of_a_long_file_settles_the_first(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 64)
-    assert read(tmp_path, "NUMERIC", ["1.234"] * 50 + ["2.5"])[0] == Decimal("1.234")
+    assert read(tmp_path, "NUMERIC", ["1.234"] * 50 + ["0.250"])[0] == Decimal("1.234")
 
 
 @pytest.mark.parametrize(
@@ -85,6 +121,53 @@ def test_the_last_row_of_a_long_file_settles_the_first(tmp_path, monkeypatch):
 )
 def test_each_spelling_of_a_day_gives_the_lakes_own_day(tmp_path, cell):
     assert read(tmp_path, "DATE", [cell]) == [date(2026, 1, 3)]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("2026-01-05T00:00:00.000Z", "2026-01-05 00:00:00+00:00", "2026-01-05 00:00:00 UTC"),
+        *("2026-01-05T00:00:00+0100", "05/01/2026 00:00 GMT", "20260105T000000Z"),
+        *("1767571200", "1767571200000", "1767571200000000000", "/Date(1767571200000)/"),
+    ],
+)
+def test_a_date_written_as_midnight_stays_on_its_day(tmp_path, cell):
+    assert read(tmp_path, "DATE", [cell] * 2) == [date(2026, 1, 5)] * 2
+
+
+def test_a_midnight_among_real_times_is_an_instant(tmp_path):
+    cells = ["2026-01-05T00:00:00Z", "2026-01-05T14:10:00Z"]
+    assert read(tmp_path, "DATE", cells) == [date(2026, 1, 4), date(2026, 1, 5)]
+    assert read(tmp_path, "DATE", ["1767574800000"]) == [date(2026, 1, 4)]  # 01:00 UTC.
+
+
+def test_a_timestamp_at_midnight_moves_only_if_it_gives_the_row_its_day(tmp_path):
+    midnight = datetime.fromisoformat("2026-01-05 00:00Z")
+    stored = parquet(pa.table({"a": [midnight], "b": [midnight], "c": [midnight]}))
+    written = "a;b;c\n" + ";".join([midnight.isoformat()] * 3)
+    columns = {"a": "TIMESTAMP", "b": "TIMESTAMP", "c": "DATE"}
+    expected = (datetime.fromisoformat("2026-01-05 03:00Z"), midnight, date(2026, 1, 5), None)
+    for content in (written, stored):
+        assert typed(load(tmp_path, content, columns, day="a"), columns) == [expected]
+
+
+@pytest.mark.parametrize("settings", [{}, {"date_format": "%d/%m/%Y"}])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2026-02-01", "2026-03-01", "13/01/2026"],
+        ["2026-12-01 10:00", "13/01/2026 10:00", "14/01/2026 10:00"],
+        ["46054", "46082", "01/13/2026"],
+    ],
+)
+def test_dates_that_a_spreadsheet_half_converted_are_refused(tmp_path, cells, settings):
+    with pytest.raises(SourceError, match="swapped their day and month"):
+        read(tmp_path, "DATE", cells, **settings)
+
+
+def test_one_date_typed_as_text_among_near_ones_is_only_flagged(tmp_path):
+    readings = read(tmp_path, "DATE", ["2026-01-05", "2026-01-06", "13/01/2026"])
+    assert readings == [date(2026, 1, 5), date(2026, 1, 6), FLAGGED]
 
 
 @pytest.mark.parametrize("cell", ["201011", "2010-11", "11/2010", "nov/2010"])

@@ -38,6 +38,13 @@ def load(folder, content, columns=COLUMNS, name="pedidos.csv", **options):
     return table
 
 
+def unread(folder, content, columns=COLUMNS, name="pedidos.csv", **options):
+    path = folder / "copy"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    file = read_file(path, name, columns, timezone="America/Sao_Paulo", **options)
+    return [part.summary(name) for part in file.unread]
+
+
 def typed(table, columns=COLUMNS):
     return [
         (*(row.get(f"brz_value_{column}", row[column]) for column in columns), row["brz_anomaly"])
@@ -54,6 +61,11 @@ SAVED = {
     "bars": CLEAN.replace(";", "|"),
     "commas": CLEAN.replace("12,90", '"12,90"').replace("1234,5", '"1234,5"').replace(";", ","),
     "all quoted": "".join('"' + line.replace(";", '";"') + '"\n' for line in CLEAN.splitlines()),
+    "each line one cell": "".join(f'"{line}"\n' for line in CLEAN.splitlines()),
+    "one cell, and empty ones": '"pedido_id,data_pedido,categoria,preco";;\n'
+    '"001,2026-01-03,Nutrição,""12,90""";;\n"002,2026-01-15,,""1234,5""";;\n',
+    "only a line with quotes is one cell": HEADER.replace(";", ",")
+    + '"001,2026-01-03,Nutrição,""12,90"""\n002,2026-01-15,,"1234,5"\n',
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "cr cr lf": CLEAN.replace("\n", "\r\r\n"),
@@ -156,6 +168,8 @@ def test_a_stray_quote_does_not_swallow_the_rows_after_it(tmp_path, last):
         ("Total do dia;2026-01-15;;1247,40", "LINHA_DE_TOTAL"),
         ("Total;1247,40", "LINHA_DE_TOTAL"),
         (HEADER.strip(), "CABECALHO_REPETIDO"),
+        ("Pedido ID;Data do Pedido;CATEGORIA;Preço", "CABECALHO_REPETIDO"),
+        ("categoria;preco", "CAMPOS_A_MENOS"),
         ("Gerado em 16/01/2026", "CAMPOS_A_MENOS"),
         (";;;R$", "PRECO_ILEGIVEL"),
         ("TOTAL ALIMENTOS;2026-01-15;;10", None),
@@ -164,6 +178,69 @@ def test_a_stray_quote_does_not_swallow_the_rows_after_it(tmp_path, last):
 )
 def test_a_reports_own_rows_are_told_from_data(tmp_path, row, reason):
     assert flags(load(tmp_path, CLEAN + row)) == [(2, None), (3, None), (4, reason)]
+
+
+@pytest.mark.parametrize("types", [COLUMNS, dict.fromkeys(COLUMNS, "STRING")])
+@pytest.mark.parametrize(
+    "header",
+    [
+        "categoria;data_pedido;pedido_id;preco",
+        "Preço;Data do Pedido;Categoria;Pedido ID",
+        "loja;pedido_id;data_pedido;categoria;preco",
+        "pedido_id;data_pedido;categoria;custo",
+        "pedido_id;data_pedido;preco",
+    ],
+)
+def test_a_second_header_that_moves_a_column_is_refused(tmp_path, header, types):
+    with pytest.raises(SourceError, match="line 202 is a second header"):
+        load(tmp_path, f"{HEADER}{BODY * 100}{header}\n{BODY}", types)
+
+
+def test_a_repeated_header_with_two_alike_headings_moves_nothing(tmp_path):
+    table = load(tmp_path, "Nome;Nome\na;b\nNome;Nome\n", {"nome": "STRING", "nome_2": "STRING"})
+    assert flags(table) == [(2, None), (3, "CABECALHO_REPETIDO")]
+
+
+def test_one_column_of_quoted_phrases_is_not_split(tmp_path):
+    table = load(tmp_path, '"Nome, completo"\n"Silva, Ana"\n', {"nome_completo": "STRING"})
+    assert table["nome_completo"].to_pylist() == ["Silva, Ana"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_file_cut_anywhere_before_its_last_field_says_so(tmp_path, quote, encoding):
+    start = ";".join(f"{quote}{cell}{quote}" for cell in ("003", "2026-01-15", "Sal grosso"))
+    for end in range(1, len(start) + 1):
+        [part] = unread(tmp_path, (CLEAN + start[:end]).encode(encoding))
+        assert "on line 4, where the file is cut short" in part
+        assert not unread(tmp_path, f"{CLEAN}{start[:end]}\r\n".encode(encoding))
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        (CLEAN + '003;2026-01-15;"duas\nlin', 4),
+        (CLEAN + '003;2026-01-15;a;"12,', 4),
+        (CLEAN + "TOTAL ALIMENTOS;2026-01-15;Sal", 4),
+        (HEADER + "001;2026-0", 2),
+    ],
+)
+def test_other_cuts_are_found_across_block_ends(tmp_path, monkeypatch, content, line):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 64)
+    [part] = unread(tmp_path, content)
+    assert f"on line {line}, where" in part
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        *("003;2026-01-15;a;1,5", "003;2026-01-15;a;", "Total;1247,40", "Gerado em 16/01/2026"),
+        *("FIM", "(2 rows)", "2 registros", "------", "Confidencial", "Emitido por;Ana;16/01"),
+        *("003;2026\n004;2026-01-15;a;1,5", '003;2026-01-15;"a;1\n004;2026-01-15;a;1,5', ";;"),
+    ],
+)
+def test_a_whole_last_line_or_a_footer_needs_no_line_end(tmp_path, last):
+    assert not unread(tmp_path, CLEAN + last)
 
 
 def test_a_code_that_a_spreadsheet_shortened_is_flagged(tmp_path):
