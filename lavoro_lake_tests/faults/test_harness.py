@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 from lavoro_lake.orchestration.runtime import launch
-from lavoro_lake.pipeline.bronze import file_loads
+from lavoro_lake.pipeline.bronze.received_files import ReceivedFiles
 from lavoro_lake.pipeline.commit import transaction as publishing
 from lavoro_lake.records.ctl import lineage
 from lavoro_lake.records.files.bronze_store import BronzeStore
@@ -32,7 +32,7 @@ def commit_the_delete_alone():
 
 
 def take_a_known_name_for_a_known_file():
-    file_loads.is_known = lambda lake, table, earlier, digest: earlier is not None
+    ReceivedFiles.load_of = lambda received, file, digest: received.by_name.get(file.name)
 
 
 def miscount_the_filtered_rows():

@@ -10,7 +10,7 @@ from lavoro_lake.model.phrases import counted
 from lavoro_lake.model.settings import Company
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.operations.doctor.diagnosis import Diagnosis, DiagnosisLevel, run_check
-from lavoro_lake.pipeline.bronze.file_loads import file_format
+from lavoro_lake.pipeline.bronze.file_settings import file_format
 from lavoro_lake.quality.privacy import privacy_of
 from lavoro_lake.sources.database.preview import SourcePreview, preview_source
 from lavoro_lake.sources.files import read_file

@@ -32,7 +32,7 @@ from lavoro_lake.operations.profile.columns import (
     measure,
 )
 from lavoro_lake.pipeline.bronze.column_counts import is_not_a_record, is_sent
-from lavoro_lake.pipeline.bronze.file_loads import file_format
+from lavoro_lake.pipeline.bronze.file_settings import file_format
 from lavoro_lake.quality.privacy import Privacy, privacy_of, scrub, sounds_personal
 from lavoro_lake.records.ctl.control import Control
 from lavoro_lake.sources.files import FileRows, inspect_file, read_file

@@ -4,16 +4,17 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
+from pathlib import Path
 
 from lavoro_lake.catalog.filters import filter_columns
 from lavoro_lake.lake import Lake
 from lavoro_lake.model.days import stretches
 from lavoro_lake.model.sources import Source, SourceFiles
 from lavoro_lake.model.table import Table
-from lavoro_lake.pipeline.bronze.file_days import snapshot_day
-from lavoro_lake.pipeline.bronze.file_loads import coverage, is_known, open_rows
+from lavoro_lake.pipeline.bronze.file_loads import coverage, open_rows
 from lavoro_lake.pipeline.bronze.load_fingerprints import columns_of
 from lavoro_lake.pipeline.bronze.opening_day import opening_day
+from lavoro_lake.pipeline.bronze.received_files import ReceivedFiles
 from lavoro_lake.pipeline.bronze.writer import days_of
 from lavoro_lake.records.files.manifest import Load
 from lavoro_lake.sources.database.connection import Database
@@ -85,7 +86,7 @@ class SourceDatabase:
 class Arrival:
     """A dropped file that is new or has changed, read but not loaded."""
 
-    name: str
+    names: set[str]  # Its own, and those that it had before.
     covered: set[date]  # The days that it speaks for.
     fingerprint: Fingerprint
     modified_at: datetime | None
@@ -95,21 +96,25 @@ def of_file(
     lake: Lake,
     table: Table[SourceFiles],
     file: DroppedFile,
-    earlier: Load | None,
+    path: Path,
     into: Fingerprint,
-) -> Arrival | None:
-    """Read a dropped file, unless the lake already has this very content under its name."""
-    today = lake.today()
-    with file.opened() as (path, digest):
-        if is_known(lake, table, earlier, digest):
-            return None
-        if table.is_snapshot:
-            return Arrival(file.name, {snapshot_day(file.name, today)}, into, file.modified_at)
-        for batch in filter(len, open_rows(lake, table, file.name, path).batches()):
-            into.add_rows(days_of(lake, table, batch), columns_of(batch))
+    received: ReceivedFiles,
+) -> Arrival:
+    """Read a dropped file of a dated table, from its local `path`."""
+    for batch in filter(len, open_rows(lake, table, file.name, path).batches()):
+        into.add_rows(days_of(lake, table, batch), columns_of(batch))
     undated = into.days.pop(None, {})
     days = {day for day in into.days if day}
-    fallback, covered = coverage(lake, table, file.name, days, has_undated=bool(undated))
+    fallback, covered = coverage(
+        lake,
+        table,
+        file.name,
+        days,
+        has_undated=bool(undated),
+        named=received.days.in_name(file.name),
+    )
     if fallback:
         into.add_day(fallback, undated)
-    return Arrival(file.name, days | set(covered), into, file.modified_at)
+    return Arrival(
+        {file.name, *received.former_names(file)}, days | set(covered), into, file.modified_at
+    )

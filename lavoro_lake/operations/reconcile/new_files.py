@@ -1,6 +1,6 @@
 """Notices the files in a drop folder that are new or changed, once they have stopped changing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
@@ -12,11 +12,10 @@ from lavoro_lake.model.table import Table
 from lavoro_lake.operations.reconcile.source_check import Outcome, SourceCheck
 from lavoro_lake.operations.reconcile.sources import record
 from lavoro_lake.pipeline.bronze.delivery_check import waits_for_other_files
-from lavoro_lake.pipeline.bronze.file_days import snapshot_day
-from lavoro_lake.pipeline.bronze.file_loads import file_key, is_known, is_untouched
+from lavoro_lake.pipeline.bronze.file_loads import file_key
+from lavoro_lake.pipeline.bronze.received_files import ReceivedFiles
 from lavoro_lake.records.attempt import State
-from lavoro_lake.records.files.manifest import latest_deliveries
-from lavoro_lake.sources.files.drop_folder import DroppedFile
+from lavoro_lake.sources.files.drop_folder import DroppedFile, dropped_files
 from lavoro_lake.status.planner_reads import read_planner
 
 
@@ -30,12 +29,8 @@ class Sighting(NamedTuple):
 def unreceived(
     lake: Lake, table: Table[SourceFiles], files: Sequence[DroppedFile]
 ) -> list[DroppedFile]:
-    known = latest_deliveries(lake.bronze.loads(table.id))
-    return [
-        file
-        for file in files
-        if file.name not in known or not is_untouched(lake, table, file, known[file.name])
-    ]
+    received = ReceivedFiles(lake, table, files)
+    return [file for file in files if not received.is_untouched(file)]
 
 
 def days_freed(lake: Lake, table: Table[SourceFiles], files: Sequence[DroppedFile]) -> set[date]:
@@ -77,8 +72,7 @@ def days_started_by(
     if not days:
         return set(), set()
     if table.is_snapshot:
-        changed = (f for f in files if not _is_resent(lake, table, f))
-        return {snapshot_day(file.name, today) for file in changed}.intersection(days), set()
+        return _snapshot_days(lake, table, files, days)
     outcome = Outcome(table, days, now())
     with lake.warehouse.reader() as session:
         states = lake.control.states(session, [table.id])
@@ -88,15 +82,29 @@ def days_started_by(
         record(lake, [Outcome(table, sorted(outcome.reload) or days, outcome.checked_at, late)])
     broken: set[date] = set()
     for file in outcome.unreadable:
-        meant = set(file.days).intersection(days)
-        broken |= meant or {max(days[0], min(days[-1], today - ONE_DAY))}
+        broken |= _days_to_report(lake, file.days, days)
     return set(outcome.reload), broken
 
 
-def _is_resent(lake: Lake, table: Table[SourceFiles], file: DroppedFile) -> bool:
-    earlier = latest_deliveries(lake.bronze.loads(table.id)).get(file.name)
-    try:
-        with file.opened() as (_, digest):
-            return is_known(lake, table, earlier, digest)
-    except LakeError:
-        return False  # Its load will say why.
+def _snapshot_days(
+    lake: Lake, table: Table[SourceFiles], files: Sequence[DroppedFile], days: Sequence[date]
+) -> tuple[set[date], set[date]]:
+    received = ReceivedFiles(lake, table, dropped_files(lake.drop_folder / table.id.name))
+    changed, broken = set[date](), set[date]()
+    for file in files:
+        try:
+            with file.opened() as (_, digest):
+                same = received.load_of(file, digest)
+                changed |= set() if same else {received.snapshot_day(file, digest)}
+            if same and file.name not in received.by_name:
+                received.record_name(file, same)
+            elif same and received.by_name[file.name].load_id != same.load_id:
+                changed |= same.covered
+        except LakeError:  # Its load will say why.
+            broken |= _days_to_report(lake, received.days.possible(file.name), days)
+    return changed.intersection(days), broken
+
+
+def _days_to_report(lake: Lake, possible: Collection[date], days: Sequence[date]) -> set[date]:
+    yesterday = max(days[0], min(days[-1], lake.today() - ONE_DAY))
+    return set(possible).intersection(days) or {yesterday}

@@ -19,13 +19,14 @@ from lavoro_lake.operations.reconcile.fingerprints import (
     fingerprint_spec,
     of_file,
 )
-from lavoro_lake.pipeline.bronze.file_loads import is_untouched, unreadable_file
+from lavoro_lake.pipeline.bronze.file_loads import unreadable_file
 from lavoro_lake.pipeline.bronze.load_fingerprints import of_loads
 from lavoro_lake.pipeline.bronze.load_result import UnreadableFile, explain_error
+from lavoro_lake.pipeline.bronze.received_files import ReceivedFiles
 from lavoro_lake.records.attempt import DayState
 from lavoro_lake.records.ctl.differences import Difference, DifferenceKind
 from lavoro_lake.records.files.manifest import Load, current_loads, latest_deliveries
-from lavoro_lake.sources.files.drop_folder import dropped_files
+from lavoro_lake.sources.files.drop_folder import DroppedFile, dropped_files
 from lavoro_lake.sources.fingerprint import BranchFingerprint, Fingerprint, FingerprintSpec
 
 _MOST_ROWS_COMPARED = 2_000_000
@@ -56,15 +57,8 @@ class SourceCheck:
     def __init__(self, lake: Lake, outcome: Outcome, states: Mapping[date, DayState]) -> None:
         self._lake, self._outcome = lake, outcome
         self._table: Table[Source] = outcome.table
-        self._loads = lake.bronze.loads(self._table.id)
-        by_id = {load.load_id: load for load in self._loads}
-        # A day held in bronze has a newer load than the one that it shows.
-        self._latest = current_loads(self._table.declaration, self._loads)
-        self._shown = {
-            day: [by_id[load] for load in state.published.inputs if load in by_id]
-            for day, state in states.items()
-            if state.published
-        }
+        self._states = states
+        self._list_loads()
 
     def against_database(self, company: Company, doubted: Collection[date]) -> None:
         """Totals could not clear a `doubted` day, so it is compared like a recent one."""
@@ -88,43 +82,48 @@ class SourceCheck:
     def arrivals(self, names: Collection[str] | None = None) -> list[Arrival]:
         """Read the files that are new or have changed: those named, or any in the folder."""
         lake, table, days = self._lake, self._outcome.table, set(self._outcome.days)
-        known, found = latest_deliveries(self._loads), []
-        for file in dropped_files(lake.drop_folder / table.id.name):
-            earlier = known.get(file.name)
+        files = dropped_files(lake.drop_folder / table.id.name)
+        received = ReceivedFiles(lake, table, files)
+        found: dict[str, Arrival] = {}
+        for file in files:
             if names is not None and file.name not in names:
                 continue
             # As in a load, size and date never vouch for a day that was asked for.
-            if earlier and is_untouched(lake, table, file, earlier) and not earlier.covered & days:
+            if received.is_untouched(file) and not received.covers(file, days):
                 continue
             try:
-                into = Fingerprint(self._spec, [None, *(days & self._latest.keys())])
-                if arrival := of_file(lake, table, file, earlier, into):
-                    found.append(arrival)
+                found |= self._arrival(file, received, found)
             except (LakeError, OSError) as error:
                 fault = explain_error(lake, table, file.name, error)
-                broken = unreadable_file(lake, table, file, fault, known)
+                broken = unreadable_file(file, fault, received.days)
                 self._outcome.unreadable.append(broken)
                 # An old file that stays broken is not news on every later day.
                 if names is not None or not broken.days or not days.isdisjoint(broken.days):
                     self._outcome.faults.append(fault.message)
         self._outcome.files_are_waiting = bool(found)
-        return found
+        self._list_loads()
+        return list(found.values())
 
     def against_files(self, arrivals: Sequence[Arrival]) -> None:
         """The source is what the lake has received, with the arrivals in their names' place."""
-        replaced = {arrival.name for arrival in arrivals}
+        names = {name for arrival in arrivals for name in arrival.names}
+        staying_ids = {
+            load.load_id
+            for name, load in latest_deliveries(self._loads).items()
+            if name not in names
+        }
         touched = {day for arrival in arrivals for day in arrival.covered}
         kept = {}
         for day in self._outcome.days:
             latest = self._latest.get(day, [])
-            staying = [load for load in latest if load.source not in replaced]
+            staying = [load for load in latest if load.load_id in staying_ids or not load.delivery]
             if day in touched or staying != latest or self._is_behind(day):
                 kept[day] = staying
         by_row = kept.keys() & self._latest.keys()
         source = of_loads(self._lake, self._table, kept, Fingerprint(self._spec, by_row))
         stamps: dict[tuple[date, str], list[datetime]] = {}
         for arrival in arrivals:
-            for day in kept:
+            for day in filter(kept.__contains__, arrival.covered):
                 source.add_day(day, arrival.fingerprint.days[day])
                 if arrival.modified_at:
                     for branch in arrival.fingerprint.days[day]:
@@ -133,6 +132,39 @@ class SourceCheck:
         # A file with no rows for a day that was missing says that it was empty.
         for day in (touched & kept.keys()) - self._latest.keys():
             self._outcome.reload[day] = source.digest(day)
+
+    def _list_loads(self) -> None:
+        self._loads = self._lake.bronze.loads(self._table.id)
+        by_id = {load.load_id: load for load in self._loads}
+        # A day held in bronze has a newer load than the one that it shows.
+        self._latest = current_loads(self._table.declaration, self._loads)
+        self._shown = {
+            day: [by_id[load] for load in state.published.inputs if load in by_id]
+            for day, state in self._states.items()
+            if state.published
+        }
+
+    def _arrival(
+        self, file: DroppedFile, received: ReceivedFiles, found: Mapping[str, Arrival]
+    ) -> dict[str, Arrival]:
+        """Give the file by its content, unless the lake has it. A new name is put on record."""
+        earlier = received.by_name.get(file.name)
+        with file.opened() as (path, digest):
+            same = received.load_of(file, digest)
+            # A known file that is put in the place of another changes the other's days.
+            if not same or (earlier and earlier.load_id != same.load_id):
+                into = Fingerprint(self._spec, self._days_with_loads)
+                arrival = of_file(self._lake, self._outcome.table, file, path, into, received)
+                if not any(arrival.fingerprint.days.values()):
+                    return {file.name: arrival}  # With no rows, only its name tells its day.
+                names = arrival.names | (found[digest].names if digest in found else set())
+                return {digest: replace(arrival, names=names)}
+        received.record_name(file, same)
+        return {}
+
+    @cached_property
+    def _days_with_loads(self) -> list[date | None]:
+        return [None, *self._latest.keys() & set(self._outcome.days)]
 
     @cached_property
     def _spec(self) -> FingerprintSpec:

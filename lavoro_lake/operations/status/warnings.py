@@ -1,18 +1,23 @@
 """What `lavoro status` tells without doubting any day."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import date
 from decimal import Decimal
 
 from lavoro_lake.lake import Lake
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.operations.status.entry import WARNING, StatusEntry
+from lavoro_lake.pipeline.bronze.file_loads import describe_early_rows
 from lavoro_lake.quality.days.closed_month import CLOSE, changes_since_close
+from lavoro_lake.quality.privacy import scrub
 from lavoro_lake.quality.schema.drift import SCHEMA
 from lavoro_lake.quality.volume.check import VOLUME
 from lavoro_lake.records.attempt import Attempt, DayState
 from lavoro_lake.records.ctl.states import summaries_of
 from lavoro_lake.records.files.closes import closes_in_force, month_of
+from lavoro_lake.records.files.manifest import Load, latest_deliveries
+from lavoro_lake.records.ledger import Tally
 from lavoro_lake.status.releasable import release_command
 
 
@@ -25,10 +30,34 @@ def warnings_of(
         yield from _changed_months(lake, table, warned)
     yield from _failed_checks(table, warned)
     _, latest = max(((o.sequence, day) for day, o in summaries.items()), default=(0, None))
-    if latest and (undated := days[latest].last.undated):
+    undated = days[latest].last.undated if latest else 0
+    if table.declaration.reads_files:
+        files = {x.load_id: x for x in latest_deliveries(lake.bronze.loads(table.id)).values()}
+        yield from _early_rows(lake, table, files.values(), days)
+        # Those dated too early have just been told.
+        undated = sum(load.rows_in_no_day(date.min) for load in files.values())
+    if undated:
         cause = f"{undated} source rows have a blank or impossible date, and are in no day."
         step = "correct their dates at the source"
         yield StatusEntry("warning", WARNING, {table: ()}, cause, step)
+
+
+def _early_rows(
+    lake: Lake, table: AnyTable, loads: Iterable[Load], loaded: Collection[date]
+) -> Iterator[StatusEntry]:
+    """The days that were `loaded` under an earlier `start_date` still show their rows."""
+    early: dict[date, Tally] = defaultdict(Tally)
+    files = set()
+    for load in loads:
+        for day, tally in load.before(lake.settings.start_date).items():
+            if day not in loaded:
+                early[day] += tally
+                files.add(load.source)
+    if early:
+        cause = scrub(describe_early_rows(lake, early, sorted(files)))
+        step = "if the dates are wrong, correct the file; to load them, move start_date back"
+        amount = sum(early.values(), Tally()).amount
+        yield StatusEntry("warning", WARNING, {table: list(early)}, cause, step, {}, amount)
 
 
 def _changed_months(lake: Lake, table: AnyTable, warned: list[Attempt]) -> Iterator[StatusEntry]:

@@ -147,7 +147,7 @@ class BronzeBuilder(Builder[StagedLoads]):
                 with_recorded_files(delivery, state) if state else delivery,
                 *([vanished[day]] if day in vanished else []),
             ]
-            attempt = _attempt(table, day, shown, stored.get(day, Tally()), checks)
+            attempt = _attempt(self.lake, table, day, shown, stored.get(day, Tally()), checks)
             if state and state.last.inputs == attempt.inputs:
                 attempt = replace(attempt, started_at=state.last.started_at)
             attempts.append(partial_if_unreadable(holds.settle(attempt)))
@@ -225,7 +225,12 @@ def _fault(
 
 
 def _attempt(
-    table: Table[Source], day: date, loads: Sequence[Load], stored: Tally, checks: Sequence[Check]
+    lake: Lake,
+    table: Table[Source],
+    day: date,
+    loads: Sequence[Load],
+    stored: Tally,
+    checks: Sequence[Check],
 ) -> Attempt:
     sent = sum((load.days.get(day, Tally()) for load in loads), Tally())
     shown = _shown(loads, day)
@@ -238,7 +243,7 @@ def _attempt(
         (check_bronze_ledger(sent, stored), *checks),
         inputs=shown,
         extracted_at=max((load.extracted_at for load in loads), default=None),
-        undated=sum(load.undated for load in loads),
+        undated=sum(load.rows_in_no_day(lake.settings.start_date) for load in loads),
         version=hashlib.sha256(" ".join(sorted(shown)).encode()).hexdigest()[:16],
     )
 

@@ -140,6 +140,7 @@ def _load(run: Run, table: Table[Source], days: Sequence[date], batch: Batch | N
             source=f"{extraction.name} {extraction.started_at:%Y-%m-%dT%H:%M:%SZ}",
             count=extraction.count,
             extracted_at=extraction.started_at,
+            earlier=lake.bronze.loads(table.id),
             snapshot_day=days[0],
             extraction=extraction,
         )

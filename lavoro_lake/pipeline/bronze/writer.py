@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -46,6 +46,7 @@ def write_load(
     source: str,
     count: int,
     extracted_at: datetime,
+    earlier: Sequence[Load],
     snapshot_day: date | None = None,
     extraction: Extraction | None = None,
     headings: Mapping[str, str] | None = None,
@@ -54,7 +55,8 @@ def write_load(
 
     `batches` has one batch at least, and `count` is the source's own count of their rows. The
     `extraction`, if they came from a database, tells how it declares its columns. If they came
-    from a file, `headings` gives each column's heading as it was written there.
+    from a file, `headings` gives each column's heading as it was written there. The `earlier` loads
+    tell which columns to expect.
     """
     load_id = new_id(extracted_at)
     loaded_on = day_of(extracted_at, lake.settings.timezone)
@@ -69,7 +71,7 @@ def write_load(
     audited = (_audited(lake, table, census.add(b), constants, snapshot_day) for b in batches)
     first = next(audited)
     reference = reference_of(lake.home.path, table.id)
-    expected = drift.expectation(table.declaration, reference, lake.bronze.loads(table.id))
+    expected = drift.expectation(table.declaration, reference, earlier)
     absent = extraction is not None and extraction.table_absent
     if not absent and (missing := expected.missing_from(first.schema.names)):
         raise drift.MissingFromSourceError(source, missing)

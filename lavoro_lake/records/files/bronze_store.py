@@ -13,10 +13,11 @@ from typing import BinaryIO, TypeVar
 
 from pydantic import ValidationError
 
+from lavoro_lake.model.days import now
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.naming import Environment, TableId
 from lavoro_lake.records.files.load_index import LoadIndex
-from lavoro_lake.records.files.manifest import Load, Stored
+from lavoro_lake.records.files.manifest import Delivery, Load, Stored, new_id, with_names
 from lavoro_lake.storage.places import Place
 
 _Manifest = TypeVar("_Manifest", bound=Stored)
@@ -42,7 +43,7 @@ class BronzeStore:
                 self._cache and self._cache / "loads" / str(table.relation(self._environment)),
                 partial(self.read_manifest, Load),
             )
-        return self._indexes[table].loads()
+        return with_names(self._indexes[table].loads())
 
     def is_intact(self, table: TableId, load: Load) -> bool:
         """Compare the file with its manifest. A bucket checks its objects' content by itself."""
@@ -59,6 +60,19 @@ class BronzeStore:
         crc32 = self._written.pop(self.path(table, load.file), load.crc32)
         stem = load.file.removesuffix(".parquet")
         self.write_manifest(table, stem, load.model_copy(update={"crc32": crc32}))
+
+    def record_name(self, table: TableId, load: Load, delivery: Delivery) -> None:
+        """Record another name of a load's file, as a manifest beside its own that has no rows."""
+        name = Load(
+            **load.model_dump(include={"source", "extracted_at", "file", "size", "crc32"}),
+            load_id=new_id(now()),
+            columns={},
+            rows=0,
+            days={},
+            covers=None,
+            delivery=delivery.model_copy(update={"same_as": load.load_id}),
+        )
+        self.write_manifest(table, f"{load.file.rpartition('/')[0]}/{name.load_id}", name)
 
     def write_manifest(self, table: TableId, stem: str, manifest: Stored) -> None:
         with self.create(table, f"{stem}.json") as file:

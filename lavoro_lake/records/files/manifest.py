@@ -1,9 +1,10 @@
 """The manifest of a bronze load. A Parquet file with no manifest is ignored."""
 
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
-from typing import Literal
+from decimal import Decimal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -27,7 +28,12 @@ class Delivery(Stored):
     size: int
     modified: str
     sha256: str
-    read_as: str  # Digest of the declaration that read it.
+    read_as: str  # Digest of the declaration and the settings that read it.
+    settings: dict[str, Any] | None = None  # Those settings. Early manifests have none.
+    former_names: tuple[str, ...] = ()  # It takes their place, and leaves them free for new files.
+    # Only for a file that was renamed or copied: the load that has its rows, and when it was seen.
+    same_as: str | None = None
+    named_at: datetime | None = None
 
 
 class Batch(Stored):
@@ -49,6 +55,8 @@ class Load(Stored):
     columns: dict[str, str | None]  # Each column's type in the file, where a warehouse has it.
     rows: int
     days: dict[date, Tally]
+    # For a file with no amount column: price times quantity, on each day before `start_date`.
+    early_amounts: dict[date, Decimal] = {}
     # The load holds all rows of every day in this range, including the days without rows.
     covers: tuple[date, date] | None
     opening: date | None = None  # The day that also receives every earlier row.
@@ -68,34 +76,81 @@ class Load(Stored):
         in_range = set(span(*self.covers)) if self.covers else set()
         return in_range | set(self.days) if self.delivery else in_range
 
+    def before(self, start: date) -> dict[date, Tally]:
+        """Give a file's rows that are dated before the lake's first day. No day shows them."""
+        early = {day: tally for day, tally in self.days.items() if day < start}
+        return {d: Tally(t.rows, self.early_amounts.get(d, t.amount)) for d, t in early.items()}
+
+    def rows_in_no_day(self, start: date) -> int:
+        """Count the source's rows that have no usable date, or that a file dates too early."""
+        if not self.delivery:
+            return self.undated
+        return self.rows - sum(tally.rows for day, tally in self.days.items() if day >= start)
+
 
 def new_id(instant: datetime) -> str:
     return f"{instant:%Y%m%dT%H%M%S}_{uuid.uuid4().hex[:8]}"
 
 
+def with_names(manifests: Sequence[Load]) -> list[Load]:
+    """Turn the record of a file's new name into its load, listed again under that name."""
+    named = [m.delivery for m in manifests if m.delivery and m.delivery.same_as]
+    loads = [m for m in manifests if not (m.delivery and m.delivery.same_as)]
+    by_id = {load.load_id: load for load in loads} if named else {}
+    originals = ((by_id.get(delivery.same_as or ""), delivery) for delivery in named)
+    return [*loads, *(x.model_copy(update={"delivery": new}) for x, new in originals if x)]
+
+
 def latest_deliveries(loads: Iterable[Load]) -> dict[str, Load]:
-    return {load.delivery.name: load for load in _in_order(loads) if load.delivery}
+    latest: dict[str, Load] = {}
+    for load in _in_order(loads):
+        if load.delivery:
+            for name in load.delivery.former_names:
+                latest.pop(name, None)
+            latest[load.delivery.name] = load
+    return latest
 
 
 def current_loads(source: Source, loads: Iterable[Load]) -> dict[date, list[Load]]:
     """Return the loads that make up each day. A day that no load covers is left out."""
     loads = _in_order(loads)
-    latest = latest_deliveries(loads)
-    current: dict[date, dict[str, Load]] = {}
-    for load in loads:
+    current: dict[date, dict[int, Load]] = {}
+    for load, last in zip(loads, _last_versions(loads), strict=True):
         for day in load.covered:
             shown = current.setdefault(day, {})
             if load.delivery:
                 # A file sent again under the same name replaces its earlier version on the old days
                 # too. In a snapshot table it does not, since the new version is another day's
                 # snapshot.
-                shown[load.delivery.name] = latest[load.delivery.name] if source.day else load
-            elif source.day or not shown or shown[""].provisional:
-                shown[""] = load
+                shown[last] = loads[last] if source.day else load
+            elif source.day or not shown or shown[-1].provisional:
+                shown[-1] = load
     if source.day is None and source.keep == "latest" and current:
         current = {max(current): current[max(current)]}
-    return {day: list(shown.values()) for day, shown in current.items()}
+    # A file and its copy are one load.
+    return {
+        day: list({x.load_id: x for x in shown.values()}.values()) for day, shown in current.items()
+    }
+
+
+def _last_versions(loads: Sequence[Load]) -> list[int]:
+    """For each load, give the position of its file's last version, through any change of name."""
+    last = list(range(len(loads)))
+    named: dict[str, int] = {}
+    for position, load in enumerate(loads):
+        if delivery := load.delivery:
+            for name in (delivery.name, *delivery.former_names):
+                if name in named:
+                    last[named.pop(name)] = position
+            named[delivery.name] = position
+    for position in reversed(range(len(loads))):
+        last[position] = last[last[position]]
+    return last
 
 
 def _in_order(loads: Iterable[Load]) -> list[Load]:
-    return sorted(loads, key=lambda load: (load.extracted_at, load.load_id))
+    def received(load: Load) -> tuple[datetime, bool, str]:
+        named_at = load.delivery.named_at if load.delivery else None
+        return named_at or load.extracted_at, bool(named_at), load.load_id
+
+    return sorted(loads, key=received)

@@ -18,7 +18,7 @@ _MONTH_NAMES = (
     "set setembro sep sept september|out outubro oct october|nov novembro november|"
     "dez dezembro dec december"
 )
-_MONTHS = {
+MONTHS = {
     name: f"{number:02}"
     for number, names in enumerate(_MONTH_NAMES.split("|"), 1)
     for name in (*names.split(), str(number), f"{number:02}")
@@ -233,13 +233,13 @@ def _rearranged(text: pa.Array, pattern: str, swapped: bool) -> pa.Array:
     day, month, year = parts.get("d"), parts["m"], parts["y"]
     if swapped:
         day, month = month, day
-    known = pc.index_in(pc.utf8_lower(month), pa.array(list(_MONTHS)))
+    known = pc.index_in(pc.utf8_lower(month), pa.array(list(MONTHS)))
     # Two-digit years turn at 69, as in strptime.
     century = pc.if_else(pc.less(year, "69"), "20", "19")
     is_short = pc.equal(pc.binary_length(year), 2)
     iso = pc.binary_join_element_wise(
         pc.if_else(is_short, pc.binary_join_element_wise(century, year, ""), year),
-        pa.array(list(_MONTHS.values())).take(known),
+        pa.array(list(MONTHS.values())).take(known),
         "01" if day is None else pc.utf8_lpad(day, 2, "0"),
         "-",
     )
