@@ -213,4 +213,6 @@ def _precedence(table: AnyTable) -> Sql:
             for name, column in declaration.columns.items()
             if column.base_type not in _UNORDERED and name not in declaration.key
         ]
-    return Sql(", ".join([*order, f"{audit.SOURCE_FILE} DESC", audit.ROW]))
+    # A copy of a file keeps the old rows under the same name as the file's corrected ones.
+    latest = [f"{audit.SOURCE_FILE} DESC", f"{audit.EXTRACTED_AT} DESC"]
+    return Sql(", ".join([*order, *latest, audit.ROW]))

@@ -159,6 +159,17 @@ def test_a_copy_beside_its_original_counts_once_and_goes_with_it_once_deleted(la
 
 
 @slow
+def test_a_corrected_file_wins_over_its_old_copy(lake):
+    others = [P2.replace("P2", f"Q{n}") for n in range(3)]
+    file = lake.drop_orders("a.csv", P1)
+    lake.load(BRONZE, "2026-01-05")
+    shutil.copy(file, file.with_name("copia.csv"))
+    lake.drop_orders("a.csv", *others, P1.replace("10,50", "50,00"))
+    lake.load(f"silver.{ORDERS}", "2026-01-05")
+    assert lake.sql(f"SELECT SUM(receita) FROM silver_operacoes_dev.{ORDERS}") == [(3 * 4 + 100,)]
+
+
+@slow
 def test_a_header_alone_under_each_date_is_a_delivery_of_that_date(lake):
     lake.drop_orders("pedidos_05-01-2026.csv")
     lake.drop_orders("pedidos_06-01-2026.csv")
