@@ -26,7 +26,6 @@ _SEPARATORS = ";,\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[;,\t|]*', re.IGNORECASE)
 # A spreadsheet that did not split a line saves it as one cell, perhaps with empty cells after it.
 _ONE_CELL = re.compile(r'"((?:[^"]++|"")*+)"[;,\t]*')
-_HEAD_LINES = limits.TITLE_ROWS + 30
 _LINES_IN_A_CELL = 1000
 
 
@@ -103,7 +102,9 @@ def open_delimited(request: ReadRequest) -> Cells:
     blocks = text.blocks(request, encoding)
     first = next(blocks, b"")
     is_all = next(blocks, None) is None
-    layout = _find_layout([line.decode() for line in first.split(b"\n", _HEAD_LINES)[:-1]], request)
+    layout = _find_layout(
+        [line.decode() for line in first.split(b"\n", limits.HEAD_ROWS)[:-1]], request
+    )
 
     unread: list[Unread] = []
 

@@ -159,7 +159,7 @@ def _missing(
         seen = ", ".join(repr(_shortened(header)) for header in headers[:30] if header)
         context = f"Its header has {seen or 'no names'}"
     else:
-        context = f"None of its first {limits.TITLE_ROWS} rows is a header with a declared column"
+        context = f"None of its first {limits.HEAD_ROWS} rows is a header with a declared column"
     remedy = setting(f'headers: {{{columns[0]}: "its heading in the file"}}')
     return MissingColumnsError(
         f"{request.name}: required {'columns are' if columns[1:] else 'column is'} missing: "

@@ -15,5 +15,4 @@ MERGED_CELLS = 5_000_000
 LINE_BYTES = 4 * MIB
 COLUMNS = 2000
 NESTING = 32
-TITLE_ROWS = 100
-HEAD_ROWS = TITLE_ROWS + 30  # The header is one of a file's first rows.
+HEAD_ROWS = 130  # The header is one of a file's first rows.

@@ -181,3 +181,29 @@ def test_a_row_may_have_4_mib(read, write):
     assert read(write("x" * 4_000_000))[0]
     with pytest.raises(SourceError, match="rows is over the limit of 4 MiB"):
         read(write("x" * 4_400_000))
+
+
+def test_a_file_may_have_2000_columns(read):
+    def wide(columns):
+        return ";".join(["id", *(f"c{n}" for n in range(1, columns))]).encode() + b"\n"
+
+    assert read(wide(2000), {"id": "STRING"}) == ([], [])
+    with pytest.raises(SourceError, match="limit of 2000 columns"):
+        read(wide(2001), {"id": "STRING"})
+
+
+def test_a_json_record_may_have_32_levels(read):
+    def nested(levels):
+        return b'[{"id": "a", "b": %b1%b}]' % (b'{"b": ' * (levels - 1), b"}" * (levels - 1))
+
+    assert read(nested(32), {"id": "STRING"})[0] == [["a"]]
+    with pytest.raises(SourceError, match="nesting is over the limit of 32"):
+        read(nested(33), {"id": "STRING"})
+
+
+def test_a_quoted_cell_may_have_1000_lines(read):
+    def rows_with(lines):
+        cell = "\n".join("x" * lines)
+        return len(read(f'id;uf\n"{cell}";SP\n'.encode(), {"id": "STRING", "uf": "STRING"})[0])
+
+    assert (rows_with(1000), rows_with(1001)) == (1, 1001)
