@@ -1,5 +1,6 @@
 """Extracts rows from a database into a temporary file, and checks them against its own totals."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ import sqlalchemy as sa
 
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.days import day_of, now
+from lavoro_lake.model.errors import SourceError
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.sources.database.connection import (
     Database,
@@ -31,6 +33,7 @@ from lavoro_lake.sources.typed_values import ARROW_TYPES, read_as, unreadable
 from lavoro_lake.warehouse.arrow_types import type_of_arrow
 
 _BATCH_CELLS = 250_000
+_LARGEST_SUM = 1e29
 _HALF_A_CENTAVO = Decimal("0.005")
 _PLACEHOLDER_TYPES = {
     sa.Boolean: ARROW_TYPES["BOOL"],
@@ -64,15 +67,30 @@ class Extraction:
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """Yield the rows as a file's reader does: as sent, with typed values and anomalies."""
-        position = 1
+        position, size = 1, 0.0
         yield self._conform(pa.RecordBatch.from_pylist([], schema=self.sent), {}, position)
         with explain_odd_values(self.table.owner):
             for part in self.parts:
                 for batch in part.to_batches():
                     numbers = self.text_numbers.read(batch) if self.text_numbers else {}
                     sent = batch.select(self.sent.names).cast(self.sent)
-                    yield self._conform(sent, numbers, position)
+                    rows = self._conform(sent, numbers, position)
+                    size = self._add_amounts(size, rows)
+                    yield rows
                     position += batch.num_rows
+
+    def _add_amounts(self, size: float, rows: pa.RecordBatch) -> float:
+        """Refuse amounts whose sum no warehouse can record. It would stop the whole run."""
+        amount = self.table.declaration.amount or ""
+        names = (audit.typed_column_of(amount), amount)
+        if name := next((name for name in names if name in rows.schema.names), None):
+            size += pc.sum(pc.abs(rows[name].cast(pa.float64(), safe=False))).as_py() or 0
+        if _LARGEST_SUM <= size < math.inf:
+            raise SourceError(
+                f"The database of {self.table.owner.name} sent amounts in {self.name}.{amount} "
+                "that add up to more than 29 digits. Correct them there."
+            )
+        return size
 
     def _conform(
         self, batch: pa.RecordBatch, numbers: Mapping[str, pa.Array], position: int

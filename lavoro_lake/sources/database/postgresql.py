@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -36,6 +37,7 @@ def prepare_connection(connection: sa.Connection) -> None:
     extensions = connection.dialect.loaded_dbapi.extensions
 
     def register(stock: Any, is_usual: Any, read_unusual: Any) -> None:
+        @lru_cache(maxsize=1024)  # Most rows repeat a few dates.
         def read(text: str | None, cursor: Any) -> object:
             if text is None or is_usual(text):
                 return stock(text, cursor)

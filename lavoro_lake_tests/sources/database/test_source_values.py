@@ -111,6 +111,12 @@ def test_a_spelling_that_nothing_shows_is_refused_until_it_is_set(lake):
     assert read(declare(lake, url, decimal="."), "valor") == decimals("1.25 7")
 
 
+def test_one_short_decimal_does_not_make_fractions_of_fifty_thousands(lake):
+    url = lake.database("loja", sales(*["1.200"] * 50, later=["12.5"]))
+    with pytest.raises(SourceError, match="decimals or thousands"):
+        read(declare(lake, url), "valor")
+
+
 def test_another_text_column_settles_it_and_a_column_of_numbers_does_not(lake, erp):
     erp.sql(sales("1.250", extra="'10.5'"))
     assert read(declare(lake, erp.url, extra="'extra': Decimal"), "valor") == decimals("1.25")
@@ -158,6 +164,7 @@ _ODD = {
 }
 
 
+@pytest.mark.slow
 def test_other_odd_values_load_unchanged_whatever_the_servers_settings(lake, erp):
     columns = ", ".join(f"{sql} AS {name}" for name, (sql, _) in _ODD.items())
     erp.sql(f"""
@@ -171,6 +178,7 @@ def test_other_odd_values_load_unchanged_whatever_the_servers_settings(lake, erp
     assert row == tuple(value for _, value in _ODD.values())
 
 
+@pytest.mark.slow
 def test_a_declared_json_value_is_read_without_its_quotes(lake, erp):
     erp.sql(f"""CREATE TABLE vendas AS SELECT 1 id, DATE '{DAY}' dia, '10.125'::jsonb valor,
         '"ANA"'::jsonb extra""")
@@ -186,6 +194,7 @@ def test_the_first_instant_of_year_one_loads(lake, erp, extra):
     assert differences(lake) == []
 
 
+@pytest.mark.slow
 def test_a_value_that_the_driver_cannot_read_stops_only_its_company(lake, erp):
     # The server does not check the text of such a database, and Python cannot decode it.
     erp.sql(f"CREATE DATABASE {erp.name}_a ENCODING SQL_ASCII TEMPLATE template0")
@@ -196,3 +205,10 @@ def test_a_value_that_the_driver_cannot_read_stops_only_its_company(lake, erp):
     attempts = lake.run([TABLE, "outra_loja_vendas"], DAY)
     assert "sent a value that could not be read" in attempts["bronze", TABLE, str(DAY)].message
     assert attempts["bronze", "outra_loja_vendas", str(DAY)].state.is_good
+
+
+@pytest.mark.slow
+def test_amounts_too_large_to_add_up_fail_only_their_table(lake, erp):
+    erp.sql(sales("9e28", "9e28", kind="numeric"))
+    (attempt,) = declare(lake, erp.url).run(TABLE, DAY).values()
+    assert "vendas.valor that add up to more than 29 digits" in attempt.message
