@@ -15,7 +15,7 @@ from lavoro_lake.sources.files import limits
 from lavoro_lake.sources.files.cells import Cells
 from lavoro_lake.sources.files.headers import find_header
 from lavoro_lake.sources.files.request import ReadRequest, setting
-from lavoro_lake.sources.files.sheets.sheet import Row, Sheet, is_blank
+from lavoro_lake.sources.files.sheets.sheet import Sheet, SheetRow, is_blank
 from lavoro_lake.sources.files.sheets.stray_rows import StrayRows
 from lavoro_lake.sources.files.sheets.table import SheetTable, texts_of
 
@@ -92,7 +92,7 @@ def _read(sheet: Sheet, earlier: list[_Seen], request: ReadRequest) -> _Seen:
     width = max(map(len, texts))
     header, score = find_header([row + [""] * (width - len(row)) for row in texts], request)
     titles = [row for row in head if row.number < header]
-    body: Iterator[Row] = chain((row for row in head if row.number > header), rows)
+    body: Iterator[SheetRow] = chain((row for row in head if row.number > header), rows)
     first = next(body, None)
     if not head and not first:
         return seen
@@ -126,9 +126,9 @@ def _read(sheet: Sheet, earlier: list[_Seen], request: ReadRequest) -> _Seen:
     return seen
 
 
-def _split_head(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
+def _split_head(rows: Iterator[SheetRow]) -> tuple[list[SheetRow], Iterator[SheetRow]]:
     """Take the rows among which the header must be."""
-    head: list[Row] = []
+    head: list[SheetRow] = []
     size = 0
     for row in rows:
         if row.number >= limits.HEAD_ROWS or size > 8 * limits.LINE_BYTES:
@@ -138,7 +138,7 @@ def _split_head(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
     return head, rows
 
 
-def _within_limits(sheet: Sheet, request: ReadRequest) -> Iterator[Row]:
+def _within_limits(sheet: Sheet, request: ReadRequest) -> Iterator[SheetRow]:
     """Yield the rows that hold anything, in order."""
     width, last = 0, -1
     for row in sheet.rows:

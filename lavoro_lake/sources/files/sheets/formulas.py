@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import Any
 
 from lavoro_lake.model.unread import Unread
-from lavoro_lake.sources.files.sheets.sheet import Cell, Row, Uncalculated, column_number
+from lavoro_lake.sources.files.sheets.sheet import Cell, SheetRow, Uncalculated, column_number
 
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -33,7 +33,7 @@ class FormulaCheck:
         self._unproven: Counter[int] = Counter()
         self._with_results: set[int] = set()
 
-    def add(self, row: Row) -> None:
+    def add(self, row: SheetRow) -> None:
         for position in row.formulas.keys() & self._columns.keys():
             value = row.cells.get(position, "")
             if isinstance(value, Uncalculated):
@@ -65,7 +65,7 @@ def _is_placeholder(value: Cell) -> bool:
     return not value.strip("0") if isinstance(value, str) else not value or value == time()
 
 
-def _result(formula: str, row: Row) -> float | None:
+def _result(formula: str, row: SheetRow) -> float | None:
     """Work out plain arithmetic on the numbers of the same row. Give None for any other formula."""
     if len(formula) > _LONGEST_FORMULA:
         return None
@@ -86,7 +86,7 @@ def _parse(formula: str) -> ast.expr | None:
         return None
 
 
-def _evaluate(node: ast.expr | None, row: Row) -> float:
+def _evaluate(node: ast.expr | None, row: SheetRow) -> float:
     match node:
         case ast.Constant(value=int() | float() as number):
             return number

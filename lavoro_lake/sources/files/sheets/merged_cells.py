@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from lavoro_lake.model.unread import Unread
 from lavoro_lake.sources.files.column_formats import NUMBER_TYPES
 from lavoro_lake.sources.files.inference import AMOUNT_NAME, CODE_NAME
-from lavoro_lake.sources.files.sheets.sheet import Cell, Row, is_blank
+from lavoro_lake.sources.files.sheets.sheet import Cell, SheetRow, is_blank
 
 _LABEL_NAME = re.compile(r"(^|_)(filial|loja|empresa|numero|nota|pedido|ano|mes|dia)(_|$)")
 _COUNT_NAME = re.compile(r"(^|_)(quantidade|qtde?|qty|unidades|volumes|itens)(_|$)")
@@ -21,7 +21,7 @@ class MergedCells:
         self._open: dict[int, tuple[int, Cell, bool | None]] = {}  # Last row, value, is it copied.
         self._unsure: Counter[str] = Counter()
 
-    def fill(self, row: Row, *, is_filled: bool) -> None:
+    def fill(self, row: SheetRow, *, is_filled: bool) -> None:
         for position, (last, value, is_copied) in list(self._open.items()):
             if row.number >= last:
                 del self._open[position]

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from lavoro_lake.sources.files import limits
 from lavoro_lake.sources.files.request import ReadRequest
-from lavoro_lake.sources.files.sheets.sheet import Cell, Row, Sheet, Uncalculated, from_iso
+from lavoro_lake.sources.files.sheets.sheet import Cell, Sheet, SheetRow, Uncalculated, from_iso
 from lavoro_lake.sources.files.sheets.xml_stream import Found, attributes_of, name_of
 
 CONTENT = "content.xml"
@@ -41,7 +41,7 @@ def _table_of(found: Found) -> Element | None:
     return ancestors[4] if ancestors[4:] and ancestors[4].tag == f"{_TABLE}table" else None
 
 
-def _rows(elements: Iterable[Element], request: ReadRequest) -> Iterator[Row]:
+def _rows(elements: Iterable[Element], request: ReadRequest) -> Iterator[SheetRow]:
     number = 0
     for element in elements:
         cells: dict[int, Cell] = {}
@@ -63,7 +63,7 @@ def _rows(elements: Iterable[Element], request: ReadRequest) -> Iterator[Row]:
             column += copies
         copies = int(element.get(f"{_TABLE}number-rows-repeated", 1))
         for copy in range(copies if cells else 0):
-            yield Row(number + copy, dict(cells), formulas, merged)
+            yield SheetRow(number + copy, dict(cells), formulas, merged)
         number += copies
 
 

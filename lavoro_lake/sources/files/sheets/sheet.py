@@ -14,7 +14,7 @@ class Uncalculated(str):
     """The text of a formula that has no stored value."""
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     """Each mapping is by column. Rows and columns count from 0."""
 
     number: int
@@ -26,7 +26,7 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Sheet:
     name: str
-    rows: Iterator[Row]  # Read them before asking for the next sheet.
+    rows: Iterator[SheetRow]  # Read them before asking for the next sheet.
     is_visible: bool = True
     is_calculated: bool = False  # A spreadsheet program worked out the formulas' stored values.
 

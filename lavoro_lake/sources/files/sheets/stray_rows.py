@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from lavoro_lake.sources.files.column_formats import DATE_TYPES, NUMBER_TYPES
 from lavoro_lake.sources.files.request import ReadRequest
-from lavoro_lake.sources.files.sheets.sheet import Cell, Row, Uncalculated, is_blank
+from lavoro_lake.sources.files.sheets.sheet import Cell, SheetRow, Uncalculated, is_blank
 
 _VALUE = re.compile(r"\s*[-+(]?(R\$)?[-+(\s]*\d[\d\s.,:/TZ+)%-]*")
 _AMOUNT = re.compile(r"[-(R$\s]*(?!0\d)\d{1,9}([.,]\d{3})*([.,]\d+)?[-)\s]*")
@@ -54,14 +54,14 @@ class StrayRows:
     def _is_its_value(self, cell: Cell) -> bool:
         return _is_value(cell) and not (self._has_numbers and _day_of(cell))
 
-    def counting(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def counting(self, rows: Iterable[SheetRow]) -> Iterator[SheetRow]:
         for row in rows:
             self.add(row.cells.values())
             yield row
 
 
 def records_among_titles(
-    rows: Sequence[Row], columns: Mapping[int, str], request: ReadRequest
+    rows: Sequence[SheetRow], columns: Mapping[int, str], request: ReadRequest
 ) -> StrayRows:
     """Titles also hold dates and numbers, so a record must fit the columns or be one of several."""
     required = {i: request.columns[c] for i, c in columns.items() if c not in request.optional}

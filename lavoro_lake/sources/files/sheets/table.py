@@ -16,7 +16,7 @@ from lavoro_lake.sources.files.headers import name_columns
 from lavoro_lake.sources.files.request import ReadRequest
 from lavoro_lake.sources.files.sheets.formulas import FormulaCheck
 from lavoro_lake.sources.files.sheets.merged_cells import MergedCells
-from lavoro_lake.sources.files.sheets.sheet import Row, Sheet, is_blank, text_of
+from lavoro_lake.sources.files.sheets.sheet import Sheet, SheetRow, is_blank, text_of
 from lavoro_lake.sources.files.sheets.stray_rows import StrayRows, records_among_titles
 from lavoro_lake.sources.files.totals import report_rows
 
@@ -42,10 +42,10 @@ class SheetTable:
         self._starts: list[int] = []
         self._count = 0
 
-    def read(self, titles: Sequence[Row], rows: Iterable[Row]) -> None:
+    def read(self, titles: Sequence[SheetRow], rows: Iterable[SheetRow]) -> None:
         self._above = records_among_titles(titles, self._declared, self._request)
         width = len(self._types)
-        waiting: list[Row] = []
+        waiting: list[SheetRow] = []
         size = characters = 0
         for row in rows:
             is_filled = not all(map(is_blank, row.cells.values()))
@@ -74,7 +74,7 @@ class SheetTable:
             self._spool.seek(start)
             yield pickle.load(self._spool)  # Only `_store` writes to this nameless file.
 
-    def _store(self, rows: Sequence[Row]) -> None:
+    def _store(self, rows: Sequence[SheetRow]) -> None:
         width, faults = len(self._types), {}
         for row in rows:
             if self._unheaded or max(row.cells) >= width:
@@ -101,7 +101,7 @@ class SheetTable:
         pickle.dump(chunk, self._spool)
         self._count += len(rows)
 
-    def _check_formulas(self, row: Row) -> None:
+    def _check_formulas(self, row: SheetRow) -> None:
         """Pass over a row with only amounts: a total, or a line of a form that nobody filled in."""
         labels = sum(position in row.cells or position in row.formulas for position in self._labels)
         required = sum(self._declared[i] not in self._request.optional for i in self._labels)
@@ -128,5 +128,5 @@ class SheetTable:
                 )
 
 
-def texts_of(row: Row) -> list[str]:
+def texts_of(row: SheetRow) -> list[str]:
     return [text_of(row.cells.get(i, "")) for i in range(max(row.cells, default=-1) + 1)]

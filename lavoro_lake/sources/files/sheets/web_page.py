@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 
 from lavoro_lake.sources.files import limits, text
 from lavoro_lake.sources.files.request import ReadRequest
-from lavoro_lake.sources.files.sheets.sheet import Cell, Row, Sheet, Uncalculated
+from lavoro_lake.sources.files.sheets.sheet import Cell, Sheet, SheetRow, Uncalculated
 
 _BLOCK = 2**16
 _SPACES = re.compile(r"[ \t\r\n\f]+")
@@ -20,7 +20,7 @@ def web_page_sheets(request: ReadRequest) -> Iterator[Sheet]:
     yield Sheet(str(request.format.sheet or "HTML"), _rows(request))
 
 
-def _rows(request: ReadRequest) -> Iterator[Row]:
+def _rows(request: ReadRequest) -> Iterator[SheetRow]:
     parser, encoding, held = _TableParser(), text.encoding_of(request), 0
     try:
         with request.path.open(encoding=encoding) as file:
@@ -44,7 +44,7 @@ class _TableParser(HTMLParser):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: list[Row] = []
+        self.rows: list[SheetRow] = []
         self.open_tables, self.has_cells = 0, False
         self._number, self._column = 0, 0
         self._cells: dict[int, Cell] = {}
@@ -121,6 +121,6 @@ class _TableParser(HTMLParser):
     def _end_row(self) -> None:
         self._end_cell()
         if self._is_in_row:
-            self.rows.append(Row(self._number, self._cells, self._formulas, self._merged))
+            self.rows.append(SheetRow(self._number, self._cells, self._formulas, self._merged))
             self._cells, self._formulas, self._merged = {}, {}, {}
             self._number, self._column, self._is_in_row = self._number + 1, 0, False

@@ -13,7 +13,7 @@ from lavoro_lake.sources.files import limits
 from lavoro_lake.sources.files.request import ReadRequest
 from lavoro_lake.sources.files.sheets.number_formats import NumberReader, style_readers
 from lavoro_lake.sources.files.sheets.package import Merges
-from lavoro_lake.sources.files.sheets.sheet import Cell, Row, Sheet
+from lavoro_lake.sources.files.sheets.sheet import Cell, Sheet, SheetRow
 
 # The second group is Excel 2 to 4, which older ERPs still write.
 MARKS = (SIGNATURE[:4], b"\x09\x00\x04\x00", b"\x09\x02\x06\x00", b"\x09\x04\x06\x00", b"\x09\x08")
@@ -70,7 +70,7 @@ def _rows(
     styles: Mapping[int, NumberReader],
     formulas: Mapping[int, list[int]],
     request: ReadRequest,
-) -> Iterator[Row]:
+) -> Iterator[SheetRow]:
     merges = Merges(((top, end - 1, left) for top, end, left, _ in sheet.merged_cells), request)
     for number in range(sheet.nrows):
         cells: dict[int, Cell] = {}
@@ -83,7 +83,7 @@ def _rows(
             elif cell.value != "":
                 cells[column] = cell.value if cell.ctype == xlrd.XL_CELL_TEXT else bool(cell.value)
         own = dict.fromkeys(formulas.get(number, ()), "")
-        yield Row(number, cells, own, merges.starting_on(number))
+        yield SheetRow(number, cells, own, merges.starting_on(number))
 
 
 def _records(content: bytes, start: int, kinds: tuple[int, ...]) -> Iterator[tuple[int, bytes]]:

@@ -10,7 +10,7 @@ from xlrd import error_text_from_code
 from lavoro_lake.sources.files import limits
 from lavoro_lake.sources.files.sheets.number_formats import NumberReader, style_readers
 from lavoro_lake.sources.files.sheets.package import Merges, Package, SharedTexts
-from lavoro_lake.sources.files.sheets.sheet import Cell, Row, Sheet
+from lavoro_lake.sources.files.sheets.sheet import Cell, Sheet, SheetRow
 
 WORKBOOK = "xl/workbook.bin"
 _ROW_HDR, _CELL_RK, _CELL_ERROR, _CELL_BOOL, _CELL_REAL, _CELL_ST, _CELL_ISST = 0, *range(2, 8)
@@ -50,7 +50,7 @@ def _styles(package: Package, *, from_1904: bool) -> dict[int, NumberReader]:
 
 def _rows(
     package: Package, part: str, texts: SharedTexts, styles: Mapping[int, NumberReader]
-) -> Iterator[Row]:
+) -> Iterator[SheetRow]:
     ranges = (unpack_from("<3I", d) for kind, d in _records(package, part) if kind == _MERGE_CELL)
     merges = Merges(ranges, package.request)
     cells: dict[int, Cell] = {}
@@ -60,7 +60,7 @@ def _rows(
         if kind in _SHORT_CELLS:
             kind, data = kind - _SHORT_OFFSET, pack("<I", column + 1) + data
         if kind in (_ROW_HDR, _END_SHEET_DATA):
-            yield Row(number, cells, formulas, merges.starting_on(number))
+            yield SheetRow(number, cells, formulas, merges.starting_on(number))
             if kind == _END_SHEET_DATA:
                 return
             number, column, cells, formulas = unpack_from("<I", data)[0], -1, {}, {}

@@ -12,8 +12,8 @@ from lavoro_lake.sources.files.sheets.number_formats import NumberReader, style_
 from lavoro_lake.sources.files.sheets.package import Merges, Package, SharedTexts
 from lavoro_lake.sources.files.sheets.sheet import (
     Cell,
-    Row,
     Sheet,
+    SheetRow,
     Uncalculated,
     column_number,
     from_iso,
@@ -69,14 +69,14 @@ class _RowReader:
     texts: SharedTexts
     styles: Mapping[str | None, NumberReader]
 
-    def rows(self, part: str) -> Iterator[Row]:
+    def rows(self, part: str) -> Iterator[SheetRow]:
         merges = Merges(self._merged_ranges(part), self.package.request)
         number = -1
         for row, ancestors in self.package.elements(part, ["row"]):
             if ancestors[-1].tag.endswith("sheetData"):  # A drawing's anchor also has a row.
                 place = (len(row) and row[0].get("r")) or row.get("r")
                 number = int(place.lstrip(ascii_letters)) - 1 if place else number + 1
-                yield Row(number, *self._cells(row), merges.starting_on(number))
+                yield SheetRow(number, *self._cells(row), merges.starting_on(number))
 
     def _cells(self, row: Element) -> tuple[dict[int, Cell], dict[int, str]]:
         namespace = row.tag.removesuffix("row")

@@ -8,7 +8,7 @@ from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from lavoro_lake.sources.files.sheets.number_formats import NumberReader, number_reader
-from lavoro_lake.sources.files.sheets.sheet import Cell, Row, Sheet, Uncalculated, from_iso
+from lavoro_lake.sources.files.sheets.sheet import Cell, Sheet, SheetRow, Uncalculated, from_iso
 from lavoro_lake.sources.files.sheets.xml_stream import Found, attributes_of, name_of
 
 ELEMENTS = ("NumberFormat", "Row")
@@ -35,7 +35,9 @@ def _worksheet_of(found: Found) -> Element | None:
     return found[1][-2] if names == ["Worksheet", "Table"] else None
 
 
-def _rows(elements: Iterable[Element], styles: Mapping[str | None, NumberReader]) -> Iterator[Row]:
+def _rows(
+    elements: Iterable[Element], styles: Mapping[str | None, NumberReader]
+) -> Iterator[SheetRow]:
     number = -1
     for element in elements:
         own = attributes_of(element)
@@ -55,7 +57,7 @@ def _rows(elements: Iterable[Element], styles: Mapping[str | None, NumberReader]
             if below := int(given.get("MergeDown", 0)):
                 merged[column] = number + below
             column += int(given.get("MergeAcross", 0))
-        yield Row(number, cells, formulas, merged)
+        yield SheetRow(number, cells, formulas, merged)
         number += int(own.get("Span", 0))
 
 
