@@ -31,7 +31,8 @@ _FALSE = ["false", "f", "0", "0.0", "n", "no", "nao", "não", "falso", ".f."]
 _NULL_WORDS = pa.array(
     [
         *("NULL", "null", "Null", "(null)", "(NULL)", "[NULL]", "<null>", "<NULL>", "\\N"),
-        *("nan", "NaN", "NaT", "<NA>", "None", "undefined"),
+        *("nan", "NaN", "NaT", "<NA>", "None", "undefined", "<nil>"),
+        *("(vazio)", "(em branco)", "(blank)"),  # Pivot tables and Power BI.
     ]
 )
 _NUMBER = r"-?(\d+\.?\d*|\.\d+)"

@@ -13,8 +13,12 @@ ERROR_KEY = re.compile(
     r"(_?(code|string|messages?|msg|description|details?|type))?"
 )
 _SUCCESS_KEY = re.compile(r"(is_)?(success|successful|succeeded|sucesso|ok)")
-_STATUS_KEY = re.compile(r"(http_|response_)?(status|code|status_code)|result|resultado|situacao")
-_MESSAGE_KEY = re.compile(r"(status_)?(messages?|msg|mensage(m|ns))|details?|reason|motivo")
+_STATUS_KEY = re.compile(
+    r"(http_|response_)?(status|status_code|code|codigo)|result(ado)?|situacao"
+)
+_MESSAGE_KEY = re.compile(r"(status_)?(messages?|msg|mensage(m|ns))|details?|reason|motivo|title")
+# Objects in which an answer describes itself.
+_ENVELOPE_KEY = re.compile(r"meta|metadata|header|cabecalho|info|(response_)?status|result|retorno")
 _KEYS_JUDGED = 100  # An object with more is an index of rows.
 _NO = ("false", "0", "n", "no", "nao")
 _NOTHING = (*_NO, "", "none", "null", "ok", "200")
@@ -22,7 +26,8 @@ _FAILED_STATUS = re.compile(r"error?|fail(ed|ure)?|falha|nok|ko|timeout|false")
 _FAILURE_WORD = re.compile(
     r"(?<![a-z])(?<!sem_)(?<!no_)(?<!nenhum_)(?<!without_)(error?|fail|falh|timeout|timed_out|"
     r"esgotado|exce(ed|did|ption)|unauthori|nao_autoriz|forbidden|denied|negad|unavailable|"
-    r"indisponivel|invalid|expir|too_many|rate_limit|bad_gateway)"
+    r"indisponivel|invalid|expir|too_many|rate_limit|bad_gateway|went_wrong|try_again|"
+    r"tente_novamente|maintenance|manutencao)"
 )
 
 
@@ -40,11 +45,14 @@ def _reports_failure(key: str, value: Any, has_rows: bool) -> bool:
     """Judge one member. Beside rows, only a clear statement of failure counts."""
     if isinstance(value, dict) and ERROR_KEY.fullmatch(key) and not has_rows:
         return any(_words(member) not in _NOTHING for member in value.values())
+    if isinstance(value, dict) and _ENVELOPE_KEY.fullmatch(key) and not has_rows:
+        members = islice(value.items(), _KEYS_JUDGED)
+        return any(_reports_failure(snake_case(name), inner, False) for name, inner in members)
     if _SUCCESS_KEY.fullmatch(key):
         return _words(value) in _NO
     if _STATUS_KEY.fullmatch(key) and not isinstance(value, dict | list):
-        is_http_error = re.match(r"[45]\d\d(_|$)", _words(value)) and not has_rows
-        return bool(is_http_error or _FAILED_STATUS.fullmatch(_words(value)))
+        is_refusal = re.match(r"[45]\d\d(_|$)", _words(value)) or _names_failure(value)
+        return bool((is_refusal and not has_rows) or _FAILED_STATUS.fullmatch(_words(value)))
     if ERROR_KEY.fullmatch(key):
         if has_rows:
             return value is True or (isinstance(value, str) and _names_failure(value))

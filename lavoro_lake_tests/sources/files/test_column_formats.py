@@ -86,6 +86,7 @@ def test_one_decimal_in_another_column_does_not_either(tmp_path):
 @pytest.mark.parametrize("type", ["STRING", "NUMERIC", "INT64", "DATE", "TIME", "BOOL"])
 def test_a_word_for_no_value_is_empty_in_any_column(tmp_path, type):
     assert read(tmp_path, type, ["NULL", "\\N", " null ", "None", "<NA>", "NaT"]) == [None] * 6
+    assert read(tmp_path, type, ["<nil>", "(vazio)", "(em branco)", "(blank)"]) == [None] * 4
 
 
 def test_codes_that_resemble_such_words_are_kept_and_bronze_keeps_the_word(tmp_path):

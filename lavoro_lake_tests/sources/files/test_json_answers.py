@@ -55,6 +55,13 @@ def test_rows_with_an_empty_list_are_not_taken_for_empty_pages(tmp_path):
         ({"statusCode": 503, "data": []}, "statusCode"),
         ({"status": "ERRO", "data": []}, "status"),
         ({"mensagem": "Token inválido: segredo", "data": []}, "mensagem"),
+        ({"meta": {"status": "error"}, "data": []}, "meta"),
+        ({"header": {"success": False}, "data": []}, "header"),
+        ({"status": {"code": 500}, "data": []}, "status"),
+        ({"httpStatus": "UNAUTHORIZED", "data": []}, "httpStatus"),
+        ({"codigo": 500, "data": []}, "codigo"),
+        ({"title": "Internal Server Error", "data": []}, "title"),
+        ({"mensagem": "Serviço em manutenção", "data": []}, "mensagem"),
         ([PAGES[0], {"page": 2, "error": "timeout"}], "error"),
     ],
 )
@@ -77,6 +84,8 @@ def test_an_answer_without_one_list_of_rows_is_refused(tmp_path, content):
         {"status": 200, "erro": False, "mensagem": "Processado sem erros", "pedidos": []},
         {"error": {"code": 0, "message": ""}, "links": LINKS, "data": []},
         {column: {} for column in COLUMNS},
+        {"meta": {"status": "ok", "code": 200}, "filters": {"status": "error"}, "data": []},
+        {"mensagem": "Nenhum registro encontrado", "data": []},
         PAGES[2:],
     ],
 )
