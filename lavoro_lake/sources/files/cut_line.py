@@ -17,6 +17,7 @@ _FOOTER = re.compile(
     r"(\d+_)?(registros?|linhas?|rows?|records?))(_|$)"
 )
 _ROWS_COMPARED = 1000
+_ROWS_OF_A_HABIT = 20
 
 
 def cut_at(line: int) -> Unread:
@@ -32,7 +33,7 @@ def cut_line(chunks: Sequence[Chunk]) -> list[Unread]:
     """Judge the last chunks of a CSV whose last line has no line end."""
     faults = {line: fault.reason for chunk in chunks for line, fault in chunk.faults.items()}
     tables = [pa.table([*c.columns, c.lines], [""] * (len(c.columns) + 1)) for c in chunks]
-    if not faults:
+    if not any(map(len, tables)):
         return []
     rows = pa.concat_tables(tables)
     *columns, lines = rows.slice(max(0, len(rows) - _ROWS_COMPARED)).columns
@@ -44,11 +45,33 @@ def cut_line(chunks: Sequence[Chunk]) -> list[Unread]:
     for line in numbers[whole:]:
         if faults[line] == cells.BROKEN_QUOTES:
             return [cut_at(line)]
-    if faults.get(numbers[-1]) != cells.TOO_FEW_FIELDS:
-        return []
+    if numbers[-1] not in faults:
+        whole -= 1
     fields = [(column[-1].as_py(), column.slice(0, whole).drop_null()) for column in columns]
     filled = [(value, above) for value, above in fields if value and value.strip()]
-    return [cut_at(numbers[-1])] if _starts_a_row(filled) else []
+    if numbers[-1] in faults:
+        is_short = faults[numbers[-1]] == cells.TOO_FEW_FIELDS
+    else:
+        *above, value = ((cell or "").strip() for cell in columns[-1].to_pylist())
+        is_short = _is_part_of_a_word(value, above) or _is_part_of_an_amount(value, above)
+    return [cut_at(numbers[-1])] if is_short and _starts_a_row(filled) else []
+
+
+def _is_part_of_a_word(value: str, above: Sequence[str]) -> bool:
+    """Tell `cancel` under `cancelado`, in a column of few values. Ana is no part of Anabela."""
+    known = set(above)
+    if value in known or not value[-1:].isalpha() or 2 * len(known) > len(above):
+        return False
+    return any(word.startswith(value) and word[len(value)].isalpha() for word in known)
+
+
+def _is_part_of_an_amount(value: str, above: Sequence[str]) -> bool:
+    """Tell `1.23` under many amounts that all end in their cents."""
+    if len(above) < _ROWS_OF_A_HABIT or not re.fullmatch(r"[-R$\s\d.,]*", value):
+        return False
+    cents = re.compile(rf"\d{re.escape(above[0][-3:-2])}\d\d$")
+    is_habit = above[0][-3:-2] in (",", ".") and all(map(cents.search, above))
+    return is_habit and not cents.search(value)
 
 
 def _starts_a_row(fields: Sequence[tuple[str, pa.ChunkedArray]]) -> bool:

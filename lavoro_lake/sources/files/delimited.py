@@ -19,8 +19,9 @@ from lavoro_lake.model.unread import Unread
 from lavoro_lake.sources.files import cells, limits, text
 from lavoro_lake.sources.files.cells import CellError, Cells, Chunk
 from lavoro_lake.sources.files.cut_line import cut_line
-from lavoro_lake.sources.files.headers import find_header
+from lavoro_lake.sources.files.headers import find_header, name_columns
 from lavoro_lake.sources.files.request import ReadRequest
+from lavoro_lake.sources.files.stray_rows import RowsAround
 
 _SEPARATORS = ";,\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[;,\t|]*', re.IGNORECASE)
@@ -92,6 +93,7 @@ class _LineParser:
 @dataclass(frozen=True)
 class _Layout:
     parser: _LineParser
+    titles: list[list[str]]  # The rows above the header.
     headers: list[str]
     first_line: int  # The one after the header.
     width: int  # Fields on a usual line: more than the headers when lines end in a separator.
@@ -105,16 +107,18 @@ def open_delimited(request: ReadRequest) -> Cells:
     layout = _find_layout(
         [line.decode() for line in first.split(b"\n", limits.HEAD_ROWS)[:-1]], request
     )
-
+    names = name_columns(layout.headers, request)
     unread: list[Unread] = []
 
     def chunks() -> Iterator[Chunk]:
+        around = RowsAround(layout.headers, names, request)
+        around.add_titles([dict(enumerate(row)) for row in layout.titles])
         last: deque[Chunk] = deque(maxlen=2)
         for chunk in _chunks(iter([first]) if is_all else text.blocks(request, encoding), layout):
+            around.beside.add_columns([chunk.columns[i] for i in around.unheaded])
             last.append(chunk)
             yield chunk
-        if not text.has_last_line_end(request):
-            unread[:] = cut_line(last)
+        unread[:] = [*around.unread(), *([] if text.has_last_line_end(request) else cut_line(last))]
 
     return Cells(layout.headers, chunks, separator=layout.parser.separator, unread=lambda: unread)
 
@@ -143,14 +147,15 @@ def _find_layout(lines: list[str], request: ReadRequest) -> _Layout:
             if inner_score > score and (request.columns or inner[0]):
                 rows, index, score = unwrapped, inner_index, inner_score
         if best is None or score > best[0]:
-            best = score, _layout(parser, rows[index], rows[index + 1 :], ends[index] + 1)
+            best = score, _layout(parser, rows, index, ends[index] + 1)
         if request.columns and score >= max(2, len(request.columns)):
             break
     assert best is not None
     return best[1]
 
 
-def _layout(parser: _LineParser, header: list[str], rows: list[list[str]], line: int) -> _Layout:
+def _layout(parser: _LineParser, rows: list[list[str]], index: int, line: int) -> _Layout:
+    titles, header, rows = rows[:index], rows[index], rows[index + 1 :]
     headers = [name.strip() for name in header]
     while len(headers) > 1 and not headers[-1]:
         headers.pop()
@@ -160,7 +165,7 @@ def _layout(parser: _LineParser, header: list[str], rows: list[list[str]], line:
     widths = [len(row) for row in rows if not "".join(row[len(headers) :]).strip()]
     usual = max(sorted(set(widths)), key=widths.count, default=0)
     is_usual = usual >= len(headers) and 2 * widths.count(usual) > len(rows)
-    return _Layout(parser, headers, line, usual if is_usual else len(header))
+    return _Layout(parser, titles, headers, line, usual if is_usual else len(header))
 
 
 def _chunks(blocks: Iterator[bytes], layout: _Layout) -> Iterator[Chunk]:

@@ -47,6 +47,7 @@ def name_columns(headers: Sequence[str], request: ReadRequest) -> list[str]:
     declared = _match_declared(headers, request)
     missing = [c for c in request.columns if c not in (*declared.values(), *request.optional)]
     if missing:
+        _check_not_in_one_cell(headers, request)
         raise _missing(missing, headers, bool(declared), request)
     others = _safe_names(headers, declared, taken={column.lower() for column in request.columns})
     return [declared.get(position) or others[position] for position in range(len(headers))]
@@ -143,6 +144,17 @@ def _shortened(header: str) -> str:
     if "@" in header:
         start = re.sub(r"\S+$", "", start)
     return start.rstrip("0123456789. /-")
+
+
+def _check_not_in_one_cell(headers: Sequence[str], request: ReadRequest) -> None:
+    filled = [header for header in headers if header]
+    inside = re.split(r"[;,\t|]", filled[0]) if len(filled) == 1 else []
+    if find_header([inside], request)[1] > 1:
+        raise request.refusal(
+            "each of its lines is in one cell, as when a spreadsheet opens a CSV with another "
+            "separator",
+            "Send the original CSV, or split the cells into columns",
+        )
 
 
 def _missing(

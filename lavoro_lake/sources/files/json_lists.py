@@ -12,7 +12,7 @@ from lavoro_lake.sources.files.headers import find_header, snake_case
 from lavoro_lake.sources.files.json_errors import ERROR_KEY, check_not_an_error
 from lavoro_lake.sources.files.json_values import Repeating, as_object
 from lavoro_lake.sources.files.request import ReadRequest, setting
-from lavoro_lake.sources.files.sheets.stray_rows import StrayRows
+from lavoro_lake.sources.files.stray_rows import StrayRows
 
 _Path = tuple[str, ...]
 # Lists that describe an answer, and are not its data.

@@ -52,7 +52,7 @@ class FileRows:
         if file.stated_rows is not None:
             self.count = file.stated_rows
         self._readers = detector.readers()
-        self.unread = tuple(file.unread())
+        self.unread = (*file.unread(), *second_headers.unread())
         # A column with no heading and no values is only a margin, and is left out.
         self._positions = sorted(filled)
         self.schema: pa.Schema = pa.schema(

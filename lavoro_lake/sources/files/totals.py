@@ -38,7 +38,7 @@ def report_rows(chunk: Chunk, file: Cells, types: Sequence[str | None]) -> dict[
     columns = [column.filter(suspect).to_pylist() for column in chunk.columns]
     for line, *values in zip(chunk.lines.filter(suspect).to_pylist(), *columns, strict=True):
         row = ["" if value is None else str(value) for value in values]
-        if _is_total([cell.strip() for cell in row], types):
+        if is_total([cell.strip() for cell in row], types):
             found[line] = CellError(cells.TOTALS_ROW, file.separator.join(row))
     return found
 
@@ -47,7 +47,7 @@ def _could_start(starts: pa.Array) -> pa.Array:
     return pc.match_substring_regex(starts, r"(?i)^(to|s[ou]|gr|va|[^a-z\d])")
 
 
-def _is_total(row: Sequence[str], types: Sequence[str | None]) -> bool:
+def is_total(row: Sequence[str], types: Sequence[str | None]) -> bool:
     """Tell whether the row is a total: a label and amounts only.
 
     TOTAL ALIMENTOS, with a date and a state, is a customer.

@@ -16,8 +16,8 @@ from lavoro_lake.sources.files.cells import Cells
 from lavoro_lake.sources.files.headers import find_header
 from lavoro_lake.sources.files.request import ReadRequest, setting
 from lavoro_lake.sources.files.sheets.sheet import Sheet, SheetRow, is_blank
-from lavoro_lake.sources.files.sheets.stray_rows import StrayRows
 from lavoro_lake.sources.files.sheets.table import SheetTable, texts_of
+from lavoro_lake.sources.files.stray_rows import StrayRows
 
 # What the parsers raise on bytes that are not what the format says.
 _DAMAGE = (

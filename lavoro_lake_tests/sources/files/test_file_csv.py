@@ -196,6 +196,45 @@ def test_a_second_header_that_moves_a_column_is_refused(tmp_path, header, types)
         load(tmp_path, f"{HEADER}{BODY * 100}{header}\n{BODY}", types)
 
 
+@pytest.mark.parametrize("header", ["Nº;Dia;Grupo;Valor", "order;date;categoria;price"])
+def test_rows_under_a_second_header_in_other_words_are_doubted(tmp_path, monkeypatch, header):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 64)
+    [part] = unread(tmp_path, f"{CLEAN}{header}\n{BODY * 3}Total;;;1\n")
+    assert "6 rows under line 4, which looks like a second header" in part
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{HEADER}order;date;category;price\n{BODY}" * 2,
+        f"{CLEAN}ABC;n/d;Sal;n/d\n{BODY}",
+        f"{CLEAN}003;ontem;Sal;grátis\n{BODY}",
+        f"{CLEAN}Feito;por;Ana;Silva\nEm;16/01/2026;;\n",
+    ],
+    ids=["translated", "no values", "bad row", "footer"],
+)
+def test_other_rows_of_words_are_no_second_header(tmp_path, content):
+    assert not unread(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (BODY + CLEAN, "2 rows above the header were not loaded"),
+        (f";;;;;{HEADER}003;2026-01-03;Sal;1;;004;2026-01-03;Sal;2\n", "1 row beside the table"),
+    ],
+)
+def test_rows_around_the_table_are_counted(tmp_path, content, said):
+    [part] = unread(tmp_path, content)
+    assert said in part
+
+
+def test_titles_and_an_index_are_not_counted_as_rows(tmp_path):
+    titles = "Vendas;;;\nEmissão;16/01/2026;Página;1\nPeríodo:;01/01/2026;a;15/01/2026\n"
+    assert not unread(tmp_path, titles + CLEAN)
+    assert not unread(tmp_path, f";{HEADER}0;001;2026-01-03;Sal;1\n")
+
+
 def test_a_repeated_header_with_two_alike_headings_moves_nothing(tmp_path):
     table = load(tmp_path, "Nome;Nome\na;b\nNome;Nome\n", {"nome": "STRING", "nome_2": "STRING"})
     assert flags(table) == [(2, None), (3, "CABECALHO_REPETIDO")]
@@ -214,6 +253,24 @@ def test_a_file_cut_anywhere_before_its_last_field_says_so(tmp_path, quote, enco
         [part] = unread(tmp_path, (CLEAN + start[:end]).encode(encoding))
         assert "on line 4, where the file is cut short" in part
         assert not unread(tmp_path, f"{CLEAN}{start[:end]}\r\n".encode(encoding))
+
+
+@pytest.mark.parametrize(
+    ("above", "last", "is_cut"),
+    [
+        *((["pago", "cancelado"] * 2, last, True) for last in ("c", "cancelad")),
+        *((["1.234,50"] * 20, last, True) for last in ("", "1", "1.23", "1.234,", "1.234,5")),
+        (["pago", "cancelado"] * 2, "devolvido", False),
+        (["pago em parte"] * 4, "pago", False),
+        (["Anabela", "Bia", "Caio"], "Ana", False),
+        (["1.234,50"] * 20, "7,00", False),
+        (["12,5", "12,55"] * 10, "12", False),
+    ],
+)
+def test_a_cut_in_the_last_field_shows_against_the_values_above(tmp_path, above, last, is_cut):
+    content = "\n".join(["id;v", *(f"{n};{value}" for n, value in enumerate([*above, last]))])
+    assert bool(unread(tmp_path, content, {"id": "STRING"})) == is_cut
+    assert not unread(tmp_path, content + "\n", {"id": "STRING"})
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from lavoro_lake.model.errors import SourceError
 from lavoro_lake.model.file_format import FileFormat
 from lavoro_lake.sources.files import read_file
 from lavoro_lake.sources.files.sheets.sheet import text_of
+from lavoro_lake_tests.sources.files.test_file_csv import flags, load
 from lavoro_lake_tests.sources.files.workbooks import (
     WRITERS,
     Formula,
@@ -65,6 +66,7 @@ def test_titles_notes_and_empty_sheets_are_no_doubt(read, write):
     titles = [["Vendas"], ["Empresa", "01", "Emissão", D9, "Página", 1], ["Período:", D5, D9], []]
     notes = [["Leia"], ["Gerado em", D9], ["Período", D5, D9], ["Versão", 2], ["Filial", "01"]]
     notes += [[1, "id", "O código do pedido"], [2, "dia", "A data"], ["a", "b", "c", "d", "e"]]
+    notes += [["Pergunta 01 : Moeda ?", 1], ["Pergunta 02 : Tipo ?", 2]]
     content = write(Notas=notes, Vazia=[], Dados=[*titles, *TABLE], Modelo=[HEADER])
     assert read(content) == (READ, [])
 
@@ -88,8 +90,9 @@ def test_rows_on_another_sheet_are_counted_until_the_sheet_is_named(read, write)
         ([["Nº", "Data", "Estado", "Un.", "R$"], ONE], 1),
         ([["UF", "Total"], ["SP", 21], ["PR", "3.703,68"]], 2),
         ([*[[]] * 500, [None, None, *ONE]], 1),
+        ([["P3;07/01/2026;SP;1;2,50"], ["P4,2026-01-07,SP,1,2.5"], ["Notas 1, 2, 3, 4, 5"]], 2),
     ],
-    ids=["other headings", "summary", "far down"],
+    ids=["other headings", "summary", "far down", "pasted lines"],
 )
 def test_a_table_of_another_shape_is_counted(read, rows, count):
     ((where, found, _),) = read(xlsx(Dados=TABLE, Outra=rows))[1]
@@ -211,6 +214,33 @@ def test_a_merged_cell_reaches_each_row_unless_it_is_an_amount(
     content = write(A=[["id", name], ["a", Merged(value)], ["b"], ["c"]])
     rows, unread = read(content, {"id": "STRING", name: type})
     assert ([row[1] for row in rows], unread) == ([*expected, None], [])
+
+
+@each_format
+def test_a_subtotal_under_a_merged_cell_is_still_a_total(tmp_path, write):
+    columns = {"filial": "STRING", "produto": "STRING", "saldo": "NUMERIC"}
+    content = write(A=[list(columns), [Merged("01"), "Milho", 10], [None, "Subtotal", 10]])
+    assert flags(load(tmp_path, content, columns)) == [(2, None), (3, "LINHA_DE_TOTAL")]
+
+
+def test_lines_that_are_each_in_one_cell_are_refused_with_that_cause(read):
+    with pytest.raises(SourceError, match="each of its lines is in one cell"):
+        read(xlsx(A=[[";".join(HEADER)], ["P1;05/01/2026;SP;2;10,50"]]))
+
+
+@pytest.mark.parametrize(
+    ("format", "expected"),
+    [
+        *((format, "46027") for format in ("Padrão", "Standard", "#,##0.00 US$")),
+        *((format, "2026-01-05") for format in ("yyyymmdd", "DD/MM/AAAA", "yyyy-mm-ddThh:mm")),
+    ],
+)
+def test_a_word_in_a_number_format_does_not_make_a_date(read, format, expected):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["v", 46027], book.add_format({"num_format": format}))
+    assert read(file.getvalue(), {"v": "STRING"})[0] == [[expected]]
 
 
 def test_a_merged_whole_number_that_may_be_a_code_or_a_count_is_reported(read):

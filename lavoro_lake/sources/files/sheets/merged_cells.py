@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from lavoro_lake.model.unread import Unread
 from lavoro_lake.sources.files.column_formats import NUMBER_TYPES
@@ -21,11 +21,12 @@ class MergedCells:
         self._open: dict[int, tuple[int, Cell, bool | None]] = {}  # Last row, value, is it copied.
         self._unsure: Counter[str] = Counter()
 
-    def fill(self, row: SheetRow, *, is_filled: bool) -> None:
+    def fill(self, row: SheetRow, is_record: Callable[[SheetRow], bool]) -> None:
+        takes_values = bool(self._open) and is_record(row)
         for position, (last, value, is_copied) in list(self._open.items()):
             if row.number >= last:
                 del self._open[position]
-            if row.number <= last and is_filled:
+            if row.number <= last and takes_values:
                 if is_copied:
                     row.cells[position] = value
                 elif is_copied is None:

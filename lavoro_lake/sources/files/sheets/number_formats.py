@@ -15,6 +15,8 @@ _CODE = re.compile(r'0(?:0|\\[-./]|"[-./]"|-)+')
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].')
 _ELAPSED = re.compile(r"(?i)(\[[^\]]*\]|[^dmhys\[])*?\[(h+|m+|s+)\]")
 _BRACKETS = re.compile(r"\[[^\]]*\]")
+# Such as dd or yyyymmdd, but no letter of a word: some programs write General as Padrão.
+_DATE_PART = re.compile(r"(?i)\b[dmhys][dmhysat]*\b")
 _MILLISECONDS_A_DAY = 86_400_000
 
 
@@ -32,7 +34,7 @@ def number_reader(format: str, from_1904: bool = False) -> NumberReader | None:
     for_positives = _LITERAL.sub("", format[:255]).partition(";")[0]
     if _ELAPSED.match(for_positives):
         return _duration
-    is_date = re.search("(?i)[dmhys]", _BRACKETS.sub("", for_positives))
+    is_date = _DATE_PART.search(_BRACKETS.sub("", for_positives))
     return partial(_moment, from_1904) if is_date else None
 
 

@@ -17,8 +17,8 @@ from lavoro_lake.sources.files.request import ReadRequest
 from lavoro_lake.sources.files.sheets.formulas import FormulaCheck
 from lavoro_lake.sources.files.sheets.merged_cells import MergedCells
 from lavoro_lake.sources.files.sheets.sheet import Sheet, SheetRow, is_blank, text_of
-from lavoro_lake.sources.files.sheets.stray_rows import StrayRows, records_among_titles
-from lavoro_lake.sources.files.totals import report_rows
+from lavoro_lake.sources.files.stray_rows import RowsAround
+from lavoro_lake.sources.files.totals import is_total, report_rows
 
 _CHUNK_CELLS = 250_000  # As Python objects, these take about 50 MiB.
 _CHUNK_CHARACTERS = 8 * limits.MIB
@@ -31,11 +31,10 @@ class SheetTable:
         names = name_columns(headers, request)
         self._types = [request.columns.get(name) for name in names]
         self._declared = {i: name for i, name in enumerate(names) if name in request.columns}
-        self._unheaded = {i for i, name in enumerate(headers) if not name} - self._declared.keys()
         self._labels = [i for i in self._declared if self._types[i] not in NUMBER_TYPES]
         self._formulas = FormulaCheck(self._declared, sheet.is_calculated)
         self._merged = MergedCells(self._declared, request.columns)
-        self._above, self._beside = StrayRows(request), StrayRows(request)
+        self._around = RowsAround(headers, names, request)
         self._file = Cells(headers, lambda: iter(()), row_word="row")
         self._spool = SpooledTemporaryFile(4 * limits.MIB)  # noqa: SIM115
         weakref.finalize(self, self._spool.close)
@@ -43,14 +42,13 @@ class SheetTable:
         self._count = 0
 
     def read(self, titles: Sequence[SheetRow], rows: Iterable[SheetRow]) -> None:
-        self._above = records_among_titles(titles, self._declared, self._request)
+        self._around.add_titles([row.cells for row in titles])
         width = len(self._types)
         waiting: list[SheetRow] = []
         size = characters = 0
         for row in rows:
-            is_filled = not all(map(is_blank, row.cells.values()))
-            self._merged.fill(row, is_filled=is_filled)
-            if not is_filled:
+            self._merged.fill(row, self._is_record)
+            if all(map(is_blank, row.cells.values())):
                 self._check_formulas(row)
                 continue
             waiting.append(row)
@@ -64,7 +62,8 @@ class SheetTable:
             self._store(waiting)
 
     def cells(self, elsewhere: Sequence[Unread]) -> Cells:
-        unread = [*elsewhere, *self._outside(), *self._formulas.unread(), *self._merged.unread()]
+        unread = [*elsewhere, *self._around.unread(self._name)]
+        unread += [*self._formulas.unread(), *self._merged.unread()]
         return replace(
             self._file, chunks=self._chunks, stated_rows=self._count, unread=lambda: unread
         )
@@ -77,10 +76,10 @@ class SheetTable:
     def _store(self, rows: Sequence[SheetRow]) -> None:
         width, faults = len(self._types), {}
         for row in rows:
-            if self._unheaded or max(row.cells) >= width:
+            if self._around.unheaded or max(row.cells) >= width:
                 beyond = {i: c for i, c in row.cells.items() if i >= width and not is_blank(c)}
-                unheaded = (row.cells[i] for i in sorted(self._unheaded & row.cells.keys()))
-                self._beside.add([*unheaded, *beyond.values()])
+                unheaded = (row.cells.get(i, "") for i in self._around.unheaded)
+                self._around.beside.add([*unheaded, *beyond.values()])
                 if beyond:
                     written = ";".join(texts_of(row)).rstrip(";")
                     faults[row.number + 1] = CellError(cells.TOO_MANY_FIELDS, written)
@@ -108,24 +107,10 @@ class SheetTable:
         if labels >= min(2, required):
             self._formulas.add(row)
 
-    def _outside(self) -> Iterator[Unread]:
-        for stray, where, in_portuguese, remedy in (
-            (self._above, "above the header", "acima do cabeçalho", "Move them below it"),
-            (
-                self._beside,
-                "beside the table",
-                "ao lado da tabela",
-                "Move them into it, give their columns headings",
-            ),
-        ):
-            if stray.records:
-                yield Unread(
-                    f"{where} in sheet {self._name!r}",
-                    f"{in_portuguese}, na aba {self._name!r},",
-                    stray.records,
-                    f"{remedy}, or remove them",
-                    days=tuple(sorted(stray.days)),
-                )
+    def _is_record(self, row: SheetRow) -> bool:
+        """A subtotal would pass for a record if it were given the branch that is merged over it."""
+        texts = [text_of(row.cells.get(i, "")).strip() for i in range(len(self._types))]
+        return any(texts) and not is_total(texts, self._types)
 
 
 def texts_of(row: SheetRow) -> list[str]:
