@@ -115,6 +115,4 @@ def of_file(
     )
     if fallback:
         into.add_day(fallback, undated)
-    return Arrival(
-        {file.name, *received.former_names(file)}, days | set(covered), into, file.modified_at
-    )
+    return Arrival({file.name}, days | set(covered), into, file.modified_at)

@@ -155,10 +155,11 @@ class SourceCheck:
             if not same or (earlier and earlier.load_id != same.load_id):
                 into = Fingerprint(self._spec, self._days_with_loads)
                 arrival = of_file(self._lake, self._outcome.table, file, path, into, received)
-                if not any(arrival.fingerprint.days.values()):
-                    return {file.name: arrival}  # With no rows, only its name tells its day.
-                names = arrival.names | (found[digest].names if digest in found else set())
-                return {digest: replace(arrival, names=names)}
+                # With no rows, only its name tells its day.
+                key = digest if any(arrival.fingerprint.days.values()) else file.name
+                names = arrival.names | received.former_names(file, digest)
+                copies = found[key].names if key in found else set()
+                return {key: replace(arrival, names=names | copies)}
         received.record_name(file, same)
         return {}
 

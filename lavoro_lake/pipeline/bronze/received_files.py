@@ -40,7 +40,10 @@ class ReceivedFiles:
             self._by_content[_delivery(load).sha256].append(load)
             self._names_of[load.load_id].add(name)
         self._first_of_layout: dict[object, Load] = {}
+        self._last_reading: dict[str, Load] = {}  # By content, also of a file since replaced.
         for load in sorted(loads, key=lambda load: load.extracted_at):
+            if load.delivery:
+                self._last_reading[load.delivery.sha256] = load
             self._first_of_layout.setdefault(_layout(load), load)
 
     @property
@@ -72,9 +75,9 @@ class ReceivedFiles:
         first = (min(load.covered) for load in self._same_deliveries(file, digest) if load.covered)
         return next(first, None) or self.days.of_snapshot(file.name)
 
-    def former_names(self, file: DroppedFile, same: Load | None = None) -> set[str]:
+    def former_names(self, file: DroppedFile, digest: str) -> set[str]:
         """Name the file's earlier copies that have left the folder: it has been renamed."""
-        loads = filter(None, (self.by_name.get(file.name), same))
+        loads = filter(None, (self.by_name.get(file.name), *self._same_deliveries(file, digest)))
         names = {name for load in loads for name in self._names_of.get(load.load_id, ())}
         return names - self._present
 
@@ -86,11 +89,12 @@ class ReceivedFiles:
             sha256=digest,
             read_as=self._read_as,
             settings=self._settings,
-            former_names=tuple(sorted(self.former_names(file))),
+            former_names=tuple(sorted(self.former_names(file, digest))),
         )
         load = load.model_copy(update={"delivery": delivery})
         self._lake.bronze.record(self._table.id, load)
         self._by_content[digest].append(load)
+        self._last_reading[digest] = load
         self._first_of_layout.setdefault(_layout(load), load)
 
     def record_name(self, file: DroppedFile, load: Load) -> None:
@@ -100,7 +104,7 @@ class ReceivedFiles:
         changes = {
             "name": file.name,
             "modified": file.modified,
-            "former_names": tuple(sorted(self.former_names(file, load))),
+            "former_names": tuple(sorted(self.former_names(file, _delivery(load).sha256))),
             "named_at": now(),
         }
         delivery = _delivery(load).model_copy(update=changes)
@@ -115,11 +119,21 @@ class ReceivedFiles:
             return [*own, *(load for load in others if load.rows)]
         if own:
             days = own[0].covered
-        elif earlier or self.days.has_date(file.name):
-            days = {self.days.of_snapshot(file.name)}
+        elif moved := self._moved_snapshot(file, digest):
+            return [moved, *(load for load in others if load.covered == moved.covered)]
         else:
-            return sorted(others, key=lambda load: load.extracted_at, reverse=True)
+            days = {self.days.of_snapshot(file.name)}
         return [*own, *(load for load in others if load.covered == days)]
+
+    def _moved_snapshot(self, file: DroppedFile, digest: str) -> Load | None:
+        """Find the load of a snapshot that was moved or copied to a name with no date."""
+        known = self._last_reading.get(digest)
+        if not known or self.days.has_date(file.name):
+            return None
+        if file.name not in self.by_name and self._by_content.get(digest):
+            return known
+        # Under its first name, the stock may be as it was some days ago. Any may be empty again.
+        return known if known.rows and known.source != file.name else None
 
     def _is_read_well(self, load: Load) -> bool:
         """A new declaration needs every file read again. New settings need only some."""

@@ -1,7 +1,7 @@
 """The manifest of a bronze load. A Parquet file with no manifest is ignored."""
 
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, Literal
@@ -127,10 +127,16 @@ def current_loads(source: Source, loads: Iterable[Load]) -> dict[date, list[Load
                 shown[-1] = load
     if source.day is None and source.keep == "latest" and current:
         current = {max(current): current[max(current)]}
-    # A file and its copy are one load.
-    return {
-        day: list({x.load_id: x for x in shown.values()}.values()) for day, shown in current.items()
-    }
+    return {day: _each_file_once(shown.values()) for day, shown in current.items()}
+
+
+def _each_file_once(loads: Collection[Load]) -> list[Load]:
+    """A file and its copy are one load. If either was read again, it is the last reading."""
+    files = [(x.delivery, x) for x in sorted(loads, key=lambda x: x.extracted_at) if x.delivery]
+    # Early manifests took a copy for a new file, and their days stay as they were published.
+    last = {file.sha256: x for file, x in files if x.rows and file.settings is not None}
+    readings = (last.get(x.delivery.sha256, x) if x.delivery else x for x in loads)
+    return list({load.load_id: load for load in readings}.values())
 
 
 def _last_versions(loads: Sequence[Load]) -> list[int]:

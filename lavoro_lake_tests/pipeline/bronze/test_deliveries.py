@@ -222,3 +222,58 @@ def test_the_loads_are_listed_as_often_for_twenty_files_as_for_two(lake):
         return spy.call_count
 
     assert listings(range(2)) == listings(range(2, 22))
+
+
+@slow
+def test_a_file_renamed_under_a_new_setting_counts_once_and_can_be_corrected(lake):
+    file = lake.drop_orders("a.csv", P1)
+    lake.load(BRONZE, "2026-01-05")
+    file.rename(file.with_name("b.csv"))
+    lake.configure(
+        companies={"exemplo": {"system": "arquivo", "files": {"pedidos": {"decimal": ","}}}}
+    )
+    lake.load(BRONZE, "2026-01-05")
+    assert orders(lake) == ["P1"]
+    lake.drop_orders("b.csv", P2)
+    lake.load(BRONZE, "2026-01-05")
+    assert orders(lake) == ["P2"]
+
+
+@slow
+@pytest.mark.parametrize("archived", ["antigo.csv", "estoque_2026-01-05.csv"])
+def test_an_archived_snapshot_that_is_read_again_counts_once(lake, archived):
+    with on(6):
+        file = drop_stock(stock_lake(lake), "estoque.csv", "10")
+        lake.load(STOCK, "2026-01-05")
+    with on(7):
+        file.rename(file.with_name(archived))
+        drop_stock(lake, "estoque.csv", "20")
+        lake.load(STOCK, "2026-01-06")
+        stock_lake(lake, decimal=",").load(STOCK, "2026-01-05", "2026-01-06")
+    assert stock(lake) == {5: 10, 6: 20}
+
+
+@slow
+def test_the_last_snapshot_kept_under_a_fixed_name_is_not_added_to_the_next(lake):
+    stock_lake(lake)
+    for day, value in ((5, "10"), (6, "20"), (7, "40"), (8, "10")):
+        with on(day + 1):
+            file = drop_stock(lake, "estoque.csv", value)
+            assert day in sensed(lake, STOCK)
+            lake.load(STOCK, f"2026-01-0{day}")
+            file.rename(file.with_name("anterior.csv"))
+    assert stock(lake) == {5: 10, 6: 20, 7: 40, 8: 10}
+
+
+@slow
+def test_a_replaced_snapshot_that_returns_under_another_name_keeps_its_day(lake):
+    stock_lake(lake)
+    for day, value in ((5, "10"), (6, "20")):
+        with on(day + 1):
+            drop_stock(lake, "estoque.csv", value)
+            lake.load(STOCK, f"2026-01-0{day}")
+    with on(8):
+        drop_stock(lake, "estoque.csv", "40")
+        drop_stock(lake, "backup.csv", "10")
+        lake.load(STOCK, "2026-01-07")
+    assert stock(lake) == {5: 10, 6: 20, 7: 40}
