@@ -2,7 +2,8 @@
 
 import os
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from itertools import combinations
@@ -12,13 +13,15 @@ from lavoro_lake.catalog.dashboards import dashboards_of
 from lavoro_lake.catalog.formats import MARKER
 from lavoro_lake.catalog.owners import check_owners
 from lavoro_lake.catalog.permissions import is_new, is_open, outside_home
-from lavoro_lake.lake import Lake
+from lavoro_lake.lake import Lake, Run
 from lavoro_lake.lake.shared_storage import local_storage_warnings, shared_database
-from lavoro_lake.model.errors import UsageError
+from lavoro_lake.model.errors import LakeError, UsageError
 from lavoro_lake.model.phrases import counted
 from lavoro_lake.model.settings import Company
+from lavoro_lake.model.table import AnyTable
 from lavoro_lake.operations.doctor.diagnosis import Diagnosis, DiagnosisLevel, run_check
 from lavoro_lake.operations.doctor.sources import check_database, check_drop_folder
+from lavoro_lake.pipeline.guards.check import judge_settings
 from lavoro_lake.storage.shared_database import MISSING_EXTRA
 
 _BUCKET_PERMISSIONS = [f"storage.objects.{verb}" for verb in ("create", "get", "list")]
@@ -36,6 +39,7 @@ def diagnose(lake: Lake, companies: Collection[str] = ()) -> Iterator[Diagnosis]
         "privacy": _privacy,
     }.items():
         yield from run_check(subject, partial(check, lake))
+    readable: list[AnyTable] = []
     for name, company in lake.settings.companies.items():
         if companies and name not in companies:
             continue
@@ -43,9 +47,22 @@ def diagnose(lake: Lake, companies: Collection[str] = ()) -> Iterator[Diagnosis]
         bronze = [table for table in tables if table.id.layer == "bronze"]
         files = [table for table in bronze if table.declaration.reads_files]
         if queried := [table for table in bronze if table not in files]:
-            yield from check_database(lake, company, queried)
+            levels = set()
+            for diagnosis in check_database(lake, company, queried):
+                levels.add(diagnosis.level)
+                yield diagnosis
+            # A refused login is not tried again, and a retired company's url may be in other use.
+            if DiagnosisLevel.FAULT not in levels and lake.today() <= company.last_day:
+                readable += queried
         for table in files:
             yield from run_check(table.id.name, partial(check_drop_folder, lake, table))
+    yield from run_check("settings", partial(_stops, lake, readable))
+
+
+def _stops(lake: Lake, read: Sequence[AnyTable]) -> Iterator[tuple[DiagnosisLevel, str]]:
+    with suppress(LakeError, OSError):  # The checks of the warehouse and of bronze say why.
+        for stop in judge_settings(Run(lake, "doctor"), read).stops:
+            yield DiagnosisLevel.FAULT, f"{stop.explanation}. {stop.next_step}"
 
 
 def _settings(lake: Lake) -> Iterator[tuple[DiagnosisLevel, str]]:

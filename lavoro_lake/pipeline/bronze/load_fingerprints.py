@@ -1,7 +1,7 @@
 """Takes the fingerprint of what some bronze loads hold."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 
 import pyarrow as pa
@@ -18,7 +18,11 @@ from lavoro_lake.sources.fingerprint import Fingerprint
 
 
 def of_loads(
-    lake: Lake, table: Table[Source], loads: Mapping[date, Iterable[Load]], into: Fingerprint
+    lake: Lake,
+    table: Table[Source],
+    loads: Mapping[date, Iterable[Load]],
+    into: Fingerprint,
+    ignored: Collection[str] = (),
 ) -> Fingerprint:
     """Add up what these loads hold for each day. Only declared columns are read."""
     wanted: dict[str, list[date]] = defaultdict(list)
@@ -42,9 +46,10 @@ def of_loads(
                 days = pc.coalesce(batch[audit.DAY], pa.scalar(load.fallback_day, pa.date32()))
                 shows = pc.is_in(days, pa.array(wanted[load.load_id]))
                 if shows.true_count:
-                    into.add_rows(days.filter(shows), columns_of(batch.filter(shows)))
+                    into.add_rows(days.filter(shows), columns_of(batch.filter(shows), ignored))
     return into
 
 
-def columns_of(batch: pa.RecordBatch) -> dict[str, pa.Array]:
-    return dict(zip(batch.schema.names, batch.columns, strict=True))
+def columns_of(batch: pa.RecordBatch, ignored: Collection[str] = ()) -> dict[str, pa.Array]:
+    columns = zip(batch.schema.names, batch.columns, strict=True)
+    return {n: v for n, v in columns if n.removeprefix(audit.TYPED_PREFIX) not in ignored}

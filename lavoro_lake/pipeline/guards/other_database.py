@@ -9,7 +9,7 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from datetime import date
 from pathlib import Path
 
@@ -134,7 +134,7 @@ def _overlaps(
 
 
 def _sample(lake: Lake, table: AnyTable) -> dict[date, list[Load]]:
-    """Choose the latest loaded days that have rows."""
+    """Choose the latest loaded days that have rows, and whose files are whole."""
     oldest = lake.settings.reconciliation.oldest_kept(table.owner.name, lake.today())
     loads = current_loads(table.declaration, lake.bronze.loads(table.id))
     sample: dict[date, list[Load]] = {}
@@ -142,6 +142,8 @@ def _sample(lake: Lake, table: AnyTable) -> dict[date, list[Load]]:
     for day in sorted(loads, reverse=True):
         rows = sum(load.days[day].rows for load in loads[day] if day in load.days)
         if not 0 < rows <= _MOST_ROWS or day < oldest or not table.is_active(day):
+            continue
+        if not all(lake.bronze.is_intact(table.id, load) for load in loads[day]):
             continue
         total += rows
         if sample and (
@@ -154,15 +156,19 @@ def _sample(lake: Lake, table: AnyTable) -> dict[date, list[Load]]:
 
 def _overlap(run: Run, table: AnyTable, loads: Mapping[date, Sequence[Load]]) -> Overlap:
     lake, source, days = run.lake, table.declaration, sorted(loads)
-    # Copying a database to a new server may give every row a new change mark.
-    columns = {name: kind for name, kind in source.columns.items() if name != source.change_mark}
-    unmarked = replace(source, columns=columns, change_mark=None)
-    spec = FingerprintSpec.of(unmarked, (), lake.settings.timezone)
-    ours, theirs = of_loads(lake, table, loads, Fingerprint(spec, days)), Fingerprint(spec, days)
+    spec = FingerprintSpec.of(source, (), lake.settings.timezone)
+    ours, theirs = Fingerprint(spec, days), Fingerprint(spec, days)
     with tempfile.TemporaryDirectory(prefix="lavoro_") as spool:
-        for batch in filter(len, read_source(run, table, days, Path(spool)).batches()):
+        extraction = read_source(run, table, days, Path(spool))
+        # A column that was mapped or dropped since would make every row differ. So would the
+        # change mark, which copying a database to a new server may set again.
+        stored = (load.columns for shown in loads.values() for load in shown)
+        shared = set(extraction.sent.names).intersection(*stored) - {source.change_mark}
+        ignored = source.columns.keys() - shared
+        for batch in filter(len, extraction.batches()):
             dated = days_of(lake, table, batch) if source.day else pa.repeat(days[0], len(batch))
-            theirs.add_rows(dated, columns_of(batch))
+            theirs.add_rows(dated, columns_of(batch, ignored))
+    of_loads(lake, table, loads, ours, ignored)
     (our_rows, our_amounts), (their_rows, their_amounts) = _rows(ours), _rows(theirs)
     same_amounts = (our_amounts & their_amounts).total() if source.has_money else 0
     same_rows = (our_rows & their_rows).total()

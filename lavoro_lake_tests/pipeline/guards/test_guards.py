@@ -9,6 +9,8 @@ import pytest
 
 from lavoro_lake.lake import Run
 from lavoro_lake.operations.accept.command import accept, plan_acceptance
+from lavoro_lake.operations.doctor.command import diagnose
+from lavoro_lake.operations.doctor.diagnosis import DiagnosisLevel
 from lavoro_lake.operations.rebuild.command import rebuild
 from lavoro_lake.operations.reconcile.sources import reconcile
 from lavoro_lake.pipeline.guards.check import UnacceptedChangeError
@@ -162,6 +164,41 @@ def test_a_moved_database_goes_on_though_every_status_has_changed_but_one(lake):
     configure(lake, a={"url": url})
     lake.load("fato", *DAYS)
     assert gold(lake) == AS_LOADED
+
+
+@slow
+def test_mapping_one_more_column_or_one_less_is_no_other_database(tmp_path):
+    lake = LakeFolder(tmp_path)
+    url = lake.database(
+        "erp",
+        "CREATE TABLE notas (data_emissao TEXT, numero_documento TEXT, cliente_id TEXT, "
+        "produto_id TEXT, quantidade INT, valor_total FLOAT, loja TEXT)",
+        "INSERT INTO notas VALUES ('2026-01-01', '1', 'C', 'P', 1, 10.5, 'NORTE')",
+    )
+    query = "SELECT filial, valor_total FROM silver_operacoes_dev.a_erp_faturamento"
+    for columns, branch in (({}, "SEM FILIAL"), ({"filial": "loja"}, "NORTE"), ({}, "SEM FILIAL")):
+        billing = {"query": "SELECT * FROM notas", "columns": columns}
+        lake.configure(companies={"a": {"system": "erp", "url": url, "faturamento": billing}})
+        lake.run("silver.a_erp_faturamento", DAYS[0])
+        assert lake.sql(query) == [(branch, Decimal("10.5"))]
+
+
+@slow
+def test_a_damaged_load_does_not_let_another_database_in(lake):
+    older = {*lake.path.glob("bronze/*/a_erp_vendas/*/*.parquet")}
+    lake.load("fato", DAYS[1])
+    (newest,) = {*lake.path.glob("bronze/*/a_erp_vendas/*/*.parquet")} - older
+    newest.unlink()
+    configure(lake, a={"url": "sqlite:///b.db"})
+    assert STAKE_OF_A in refusal(lake)
+
+
+def test_doctor_names_a_url_that_would_stop_a_run(lake):
+    shutil.copy(lake.path / "b.db", lake.path / "c.db")
+    configure(lake, a={"url": "sqlite:///c.db"})
+    (fault,) = (d.text for d in diagnose(lake.open()) if d.level is DiagnosisLevel.FAULT)
+    assert STAKE_OF_A in fault
+    assert "lavoro accept a" in fault
 
 
 @slow
