@@ -10,6 +10,7 @@ from collections.abc import Collection, Sequence
 from lavoro_lake.lake import Run
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.table import AnyTable
+from lavoro_lake.pipeline.guards.company_days import check_company_days
 from lavoro_lake.pipeline.guards.id_suffix import check_id_suffixes
 from lavoro_lake.pipeline.guards.other_database import check_databases
 from lavoro_lake.pipeline.guards.removed_tables import check_tables
@@ -31,6 +32,7 @@ def judge_settings(run: Run, read: Sequence[AnyTable] = ()) -> Verdict:
     baseline, published = read_baseline(lake.bronze), PublishedDays(lake)
     verdicts = (
         check_tables(lake, baseline, published),
+        check_company_days(lake, baseline, published),
         check_id_suffixes(lake, baseline, published, run.id),
         check_databases(run, baseline, published, read),
     )

@@ -1,6 +1,6 @@
 """A change of settings that a person must accept, and the published days that it puts at stake."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -68,9 +68,11 @@ class PublishedDays:
     def with_rows(self, table: TableId) -> dict[date, Tally]:
         return {day: a.ledger.valid for day, a in self.of(table).items() if a.ledger.valid.rows}
 
-    def at_stake(self, tables: Iterable[TableId]) -> list[str]:
+    def at_stake(
+        self, tables: Iterable[TableId], only: Callable[[date], bool] = lambda _: True
+    ) -> list[str]:
         """Give each table its own line, largest first: sales and stock cannot be added up."""
-        days = {table: self.with_rows(table) for table in tables}
+        days = {t: {d: n for d, n in self.with_rows(t).items() if only(d)} for t in tables}
         totals = {table: sum(own.values(), Tally()) for table, own in days.items() if own}
         largest = sorted(totals, key=lambda t: (-abs(totals[t].amount), -totals[t].rows, t))
         lines = [

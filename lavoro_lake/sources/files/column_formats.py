@@ -111,12 +111,13 @@ class FormatDetector:
             for column, detector in self._dates.items()
             if not request.format.date_format_of(column)
         )
+        shown = [(d, d.votes.most_common(1)[0][0]) for d in self._numbers.values() if d.is_settled]
         readers = {}
         for column, position in self._positions.items():
             decimal = request.format.decimal or "."
             reader = ColumnReader(position, request.columns[column], request.timezone, decimal)
             if numbers := self._numbers.get(column):
-                mark = numbers.decimal_mark(column, self._marks_for(numbers), request)
+                mark = numbers.decimal_mark(column, self._marks_for(numbers, shown), request)
                 reader = replace(reader, decimal=mark)
             if days := self._dates.get(column):
                 days.check_not_half_converted(column, request)
@@ -132,9 +133,10 @@ class FormatDetector:
                 readers[column] = reader
         return readers
 
-    def _marks_for(self, column: DecimalMarkDetector) -> set[str]:
+    def _marks_for(
+        self, column: DecimalMarkDetector, shown: list[tuple[DecimalMarkDetector, str]]
+    ) -> set[str]:
         """Give the decimal marks that the file shows often enough to settle this column."""
-        shown = [(d, d.votes.most_common(1)[0][0]) for d in self._numbers.values() if d.is_settled]
         marks = {mark for _, mark in shown}
         is_enough = any(other.is_enough_for(column, mark) for other, mark in shown)
         return marks if is_enough else set()

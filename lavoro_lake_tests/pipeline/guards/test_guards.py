@@ -142,6 +142,15 @@ def test_a_removed_company_stops_a_run(any_lake):
     assert "lavoro accept b --reason" in message
 
 
+@slow
+@pytest.mark.parametrize("edit", [{"last_day": "2026-01-02"}, {"first_day": "2026-01-02"}])
+def test_leaving_out_a_published_day_stops_a_run_until_it_is_accepted(lake, edit):
+    configure(lake, b=edit)
+    assert "2 rows worth R$ 400.00" in refusal(lake)
+    list(accepting(lake, "b"))
+    assert gold(lake) == [AS_LOADED[0], ("B", 4, Decimal(800))]
+
+
 @pytest.mark.parametrize("suffix", ["NOVO", pytest.param("ERP", marks=slow)])
 def test_a_new_id_suffix_stops_a_run(any_lake, suffix):
     configure(any_lake, a={"id_suffix": suffix})
