@@ -17,6 +17,7 @@ from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.home import open_home
 from lavoro_lake.catalog.warehouses import duckdb_path, open_warehouse
 from lavoro_lake.cli import main
+from lavoro_lake.demo.invention import invent
 from lavoro_lake.lake import Lake, Run
 from lavoro_lake.model.days import span
 from lavoro_lake.pipeline.runner import run_tables
@@ -127,3 +128,9 @@ class LakeFolder:
             text=True,
             timeout=600,
         )
+
+
+def demo_business(name, days):
+    """What one of the demo's companies really did."""
+    companies = ["lavoro", "desempar", "futuragro", "nova_geracao", "qualicitrus"]
+    return invent(name, days, [other for other in companies if other != name])

@@ -7,18 +7,16 @@ from pathlib import Path
 
 import pytest
 
-from lavoro_lake.demo.invention import invent
 from lavoro_lake.model.days import ONE_DAY, span
 from lavoro_lake_tests.installing import from_wheel, install, run
-from lavoro_lake_tests.lakes import ORDERS, LakeFolder
+from lavoro_lake_tests.lakes import ORDERS, LakeFolder, demo_business
 
 pytestmark = pytest.mark.slow
 
 TUTORIAL = Path(__file__).parents[1] / "docs/tutorial.md"
 HELD = "SELECT DISTINCT data_particao FROM ctl_dev.publicacao WHERE situacao != 'PUBLICADA'"
-BILLED = (
-    "SELECT SUM(valor_total) FROM gold_operacoes_dev.fato_faturamento WHERE empresa = 'DESEMPAR'"
-)
+ODD = "SELECT DISTINCT data_origem FROM ctl_dev.ressalvas WHERE codigo = 'VALOR_ATIPICO'"
+BILLED = "SELECT SUM(valor_total) FROM gold_operacoes_dev.fato_faturamento WHERE empresa = '{}'"
 
 
 @pytest.fixture(scope="module")
@@ -39,29 +37,30 @@ def in_gold(lake, day):
     return bool(lake.sql(query))
 
 
-def test_the_tour_finds_and_mends_the_three_incidents(demo, tmp_path, monkeypatch):
+def test_the_tour_finds_and_mends_the_four_incidents(demo, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     ((held,),) = demo.sql(HELD)
     lake = demo.open()
     first = lake.settings.start_date
-    business = invent(
-        "desempar",
-        span(first, lake.today() - ONE_DAY),
-        ["lavoro", "futuragro", "nova_geracao", "qualicitrus"],
-    )
+    ((odd,),) = demo.sql(ODD)
+    days = span(first, lake.today() - ONE_DAY)
+    business, in_centavos = (demo_business(name, days) for name in ("desempar", "futuragro"))
     cancelled = sum(item.amount for item in business.invoices[0].items)
-    assert demo.sql(BILLED) == [(sum(business.revenue().values()),)]
+    assert demo.sql(BILLED.format("DESEMPAR")) == [(sum(business.revenue().values()),)]
     assert not in_gold(demo, held)
 
     blocks = re.findall(r"```sh\n(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.S)
     lines = "".join(blocks).replace("HELD_DAY", str(held)).replace("FIRST_DAY", str(first))
+    lines = lines.replace("ODD_DAY", str(odd))
     results = [demo.call(*shlex.split(line)[1:]) for line in lines.splitlines()]
-    status, _, schema, _, difference, *_ = results
-    assert [result.returncode for result in results] == [1, 0, 0, 0, 1, 0, 0, 0], results
+    status, _, schema, _, _, difference, *_ = results
+    assert [result.returncode for result in results] == [1, 0, 0, 0, 0, 1, 0, 0, 0], results
     assert f"lavoro release silver_operacoes.{ORDERS} {held}" in status.stdout
     assert "linha_produto" in schema.stdout
     assert str(cancelled) in difference.stdout
 
     assert in_gold(demo, held)
-    assert demo.sql(BILLED) == [(sum(business.revenue().values()) - cancelled,)]
+    assert demo.sql(BILLED.format("DESEMPAR")) == [(sum(business.revenue().values()) - cancelled,)]
+    assert demo.sql(BILLED.format("FUTURAGRO")) == [(sum(in_centavos.revenue().values()),)]
+    assert demo.sql("SELECT * FROM ctl_dev.ressalvas") == []
     assert demo.call("status").returncode == 0

@@ -6,13 +6,15 @@ regard to scope, which at worst watches a column too many.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import sqlglot
 from sqlglot import exp
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.references import Reference
-from lavoro_lake.model.audit_columns import FILTER
+from lavoro_lake.model.audit_columns import BRONZE, FILTER
+from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.table import AnyTable, Reading
 from lavoro_lake.warehouse.quoting import Sql
 
@@ -26,16 +28,40 @@ _Meanings = dict[str, list[exp.Expr]]
 def filter_columns(catalog: Catalog, source: AnyTable) -> list[str]:
     """List the declared columns whose value a filter, a code's test or a number's choice reads."""
     read: set[str] = set()
-    for table in catalog.tables.values():
-        if source in table.daily_inputs:
-            sql = catalog.render(table, [catalog.home.settings.start_date], _stand_in)
-            try:
-                query = sqlglot.parse_one(sql, read="bigquery")
-            except sqlglot.errors.SqlglotError:
-                return list(source.declaration.types)  # Its own run says what is wrong with it.
-            numbers = [c.name for c in table.columns.values() if c.type.startswith("NUMERIC")]
-            read |= _deciding(query, numbers)
+    for table, query in _queries_reading(catalog, source):
+        if query is None:
+            return list(source.declaration.types)
+        numbers = [c.name for c in table.columns.values() if c.type.startswith("NUMERIC")]
+        read |= _deciding(query, numbers)
     return [name for name in source.declaration.types if name.lower() in read]
+
+
+def tested_codes(catalog: Catalog, source: AnyTable) -> dict[str, set[str]]:
+    """Find the columns that templates compare with fixed codes, and those codes."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for _, query in _queries_reading(catalog, source):
+        meanings = _meanings(query) if query else {}
+        for value, codes in _tests_of_codes(query, integers=True) if query else ():
+            for name in _followed(set(_values(value)), meanings):
+                found[name] |= codes
+    texts = (name for name, column in source.columns.items() if column.type in ("STRING", "INT64"))
+    return {n: found[n.lower()] for n in texts if n.lower() in found and n not in BRONZE}
+
+
+def _queries_reading(
+    catalog: Catalog, source: AnyTable
+) -> Iterator[tuple[AnyTable, exp.Expr | None]]:
+    readers = (table for table in catalog.tables.values() if source in table.daily_inputs)
+    return ((table, _query(catalog, table)) for table in readers)
+
+
+@lru_cache(maxsize=64)
+def _query(catalog: Catalog, table: AnyTable) -> exp.Expr | None:
+    try:
+        sql = catalog.render(table, [catalog.home.settings.start_date], _stand_in)
+        return sqlglot.parse_one(sql, read="bigquery")
+    except (UsageError, sqlglot.errors.SqlglotError):
+        return None  # Its own run says what is wrong with it.
 
 
 def _stand_in(reference: Reference) -> Sql:
@@ -45,7 +71,7 @@ def _stand_in(reference: Reference) -> Sql:
 def _deciding(query: exp.Expr, numbers: Iterable[str]) -> set[str]:
     meanings = _meanings(query)
     filters = [*query.find_all(exp.Where, exp.Having), *meanings[FILTER]]
-    tests = [*filters, *_lookup_keys(query, filters), *_tests_of_codes(query)]
+    tests = [*filters, *_lookup_keys(query, filters), *(v for v, _ in _tests_of_codes(query))]
     for name in _followed({name.lower() for name in numbers}, meanings):
         choices = (c for meaning in meanings[name] for c in meaning.find_all(exp.If, exp.Case))
         tests += [choice.this for choice in choices if choice.this]
@@ -80,12 +106,19 @@ def _lookup_keys(query: exp.Expr, filters: Iterable[exp.Expr]) -> Iterator[exp.E
             yield from (key for key in on.find_all(exp.Column) if key.table != join.alias_or_name)
 
 
-def _tests_of_codes(query: exp.Expr) -> Iterator[exp.Expr]:
-    """Find the comparisons with a fixed text: such a column is a flag or a status."""
-    for test in query.find_all(exp.EQ, exp.NEQ, exp.In):
+def _tests_of_codes(
+    query: exp.Expr, *, integers: bool = False
+) -> Iterator[tuple[exp.Expr, set[str]]]:
+    """Find the values that are compared with fixed texts: such a column is a flag or a status."""
+    for test in query.find_all(exp.EQ, exp.NEQ, exp.In, exp.Case):
         others = [test.expression] if test.expression else test.expressions
-        if _is_tidied(test.this) and any(other.is_string and other.name for other in others):
-            yield test
+        others = [*others, *(choice.this for choice in test.args.get("ifs", ()))]
+        codes = {other.name.strip().upper() for other in others if other.is_string and other.name}
+        if integers:  # Quantities are compared with zero, too.
+            numbers = {other.name for other in others if other.is_int}
+            codes |= numbers if numbers - {"0"} else set()
+        if codes and test.this and _is_tidied(test.this):
+            yield test.this, codes
 
 
 def _values(expression: exp.Expr) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""`lavoro backtest`: shows the alerts that the volume rule would have raised on a series."""
+"""`lavoro backtest`: shows the alerts that a series, or a table, would have raised."""
 
 import sys
 from collections import Counter
@@ -14,9 +14,10 @@ from lavoro_lake.cli.output import Format, FormatOption, write_rows
 from lavoro_lake.model.errors import UsageError
 
 if TYPE_CHECKING:
+    from lavoro_lake.operations.backtest.command import ReplayedDay
     from lavoro_lake.quality.volume import VolumeVerdict
 
-_HEADER = ("data", "linhas", "referencia", "desvio_percentual", "situacao")
+_HEADER: tuple[str, ...] = ("data", "linhas", "referencia", "desvio_percentual", "situacao")
 
 
 def backtest(
@@ -40,7 +41,7 @@ def backtest(
         ),
     ] = None,
 ) -> None:
-    """Replay the volume rule on a daily series, and count the alerts that it would raise."""
+    """Replay the checks on a table's history, or the volume rule on a series, and count alerts."""
     from lavoro_lake.model.calendar import Calendar
     from lavoro_lake.model.text_table import text_table
     from lavoro_lake.model.volume import VolumeLimits
@@ -49,23 +50,32 @@ def backtest(
 
     if limit is not None and not 1 <= limit < 100:
         raise UsageError(f"--limit is {limit:g}. Give a percentage from 1 to 99, such as 15.")
-    if _is_file(series):
-        observations, rule = read_series(Path(series)), VolumeRule()
-    else:
-        from lavoro_lake.operations.backtest.measured_series import measured_series
 
-        observations, rule = measured_series(open_lake(), series)
-    if limit is not None:
-        rule = replace(rule, limits=VolumeLimits(drop_percent=limit, spike_percent=limit))
-    if country is not None:
-        rule = replace(rule, calendar=Calendar(country, rule.calendar.declared))
-    verdicts = replay_without_releases(observations, rule)
-    rows = [_cells(verdict) for verdict in verdicts]
-    if format is Format.TABLE:
-        print(text_table(_HEADER, rows, (False, True, True, True, False)), end="\n\n")
+    def as_asked(rule: VolumeRule) -> VolumeRule:
+        if limit is not None:
+            rule = replace(rule, limits=VolumeLimits(drop_percent=limit, spike_percent=limit))
+        if country is not None:
+            rule = replace(rule, calendar=Calendar(country, rule.calendar.declared))
+        return rule
+
+    if _is_file(series):
+        verdicts = replay_without_releases(read_series(Path(series)), as_asked(VolumeRule()))
+        header, rows = _HEADER, [_cells(verdict) for verdict in verdicts]
+        summary = _summary(verdicts, sum(verdict.flagged for verdict in verdicts))
     else:
-        write_rows(_HEADER, ([cell or None for cell in row] for row in rows), format)
-    print(_summary(verdicts), file=sys.stdout if format is Format.TABLE else sys.stderr)
+        from lavoro_lake.operations.backtest.command import replay_table, silver_table, volume_rule
+
+        table = silver_table(lake := open_lake(), series)
+        days = replay_table(lake, table, as_asked(volume_rule(lake, table)))
+        header, rows = (*_HEADER, "ressalvas", "achados"), list(map(_cells_with_findings, days))
+        codes = Counter(code for day in days for code in _codes(day))
+        summary = _summary([day.rows for day in days], sum(bool(day.failed) for day in days))
+        summary += "".join(f" {code} {count}." for code, count in codes.items())
+    if format is Format.TABLE:
+        print(text_table(header, rows, [name in _HEADER[1:4] for name in header]), end="\n\n")
+    else:
+        write_rows(header, ([cell or None for cell in row] for row in rows), format)
+    print(summary, file=sys.stdout if format is Format.TABLE else sys.stderr)
 
 
 def _is_file(name: str) -> bool:
@@ -83,11 +93,20 @@ def _cells(verdict: "VolumeVerdict") -> tuple[str, ...]:
     )
 
 
-def _summary(verdicts: Sequence["VolumeVerdict"]) -> str:
+def _codes(day: "ReplayedDay") -> list[str]:
+    return sorted({finding.code.value for check in day.failed for finding in check.findings})
+
+
+def _cells_with_findings(day: "ReplayedDay") -> tuple[str, ...]:
+    from lavoro_lake.quality.privacy import scrub
+
+    return *_cells(day.rows), ",".join(_codes(day)), scrub(" ".join(c.summary for c in day.failed))
+
+
+def _summary(verdicts: Sequence["VolumeVerdict"], alerts: int) -> str:
     from lavoro_lake.quality.volume import VolumeStatus
 
     counts = Counter(verdict.status for verdict in verdicts)
-    alerts = counts[VolumeStatus.DROP] + counts[VolumeStatus.SPIKE]
     return (
         f"Alerts: {alerts} of {len(verdicts)} days ({alerts / len(verdicts):.1%}). "
         + ", ".join(f"{status} {counts[status]}" for status in VolumeStatus)

@@ -18,7 +18,7 @@ def demo(
     """Fill a demo lake with invented companies, and open the UI. It never touches a real lake."""
     from lavoro_lake.catalog.graph import Catalog
     from lavoro_lake.catalog.home import home_path, open_home
-    from lavoro_lake.demo.incidents import cancel_an_invoice
+    from lavoro_lake.demo.incidents import cancel_an_invoice, scale_sales
     from lavoro_lake.demo.lake import write_demo
     from lavoro_lake.orchestration.runtime.serve import require_free_port
 
@@ -30,6 +30,8 @@ def demo(
     if not load(catalog, list(catalog.tables.values()), invented.days, expected=invented.cut_day):
         raise typer.Exit(1)
     cancel_an_invoice(home_path())
+    if invented.day_in_centavos:  # The company has since corrected it.
+        scale_sales(home_path(), invented.day_in_centavos, 0.01)
     print("The demo is loaded, with the incidents of docs/tutorial.md.", file=sys.stderr)
     if ui:
         serve_lake(catalog, port, browse=True)

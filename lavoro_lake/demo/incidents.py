@@ -1,4 +1,4 @@
-"""Three things that go wrong in the demo, so that a newcomer sees each one caught and fixed."""
+"""Four things that go wrong in the demo, so that a newcomer sees each one caught and fixed."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from lavoro_lake.model.calendar import Calendar
+from lavoro_lake.model.volume import VolumeLimits
 
 _ORDERS = "entrada/exemplo_arquivo_pedidos/pedidos_{}.csv"
 _HISTORY_DAYS = 15  # With fewer days, the volume rule has no reference.
@@ -17,6 +18,21 @@ def day_to_cut(days: Sequence[date]) -> date | None:
     calendar = Calendar()
     ordinary = [d for d in days[_HISTORY_DAYS:] if d.weekday() < 5 and not calendar.occasion(d)]
     return ordinary[-1] if ordinary else None
+
+
+def day_in_centavos(days: Sequence[date]) -> date | None:
+    """Choose a working day with enough history, and so old that it is doubted and not held."""
+    old = days[_HISTORY_DAYS : -VolumeLimits().hold_days - 1]
+    return next((day for day in reversed(old) if day.weekday() < 5), None)
+
+
+def scale_sales(home: Path, day: date, factor: float) -> None:
+    """Multiply the amounts of a day's sales at Futuragro, as a faulty integration might."""
+    columns = ("D2_TOTAL", "D2_VALICM", "D2_DESCON")
+    scaled = ", ".join(f"{column} = ROUND({column} * :factor, 2)" for column in columns)
+    with closing(sqlite3.connect(home / "erp/futuragro.db")) as database, database:
+        values = {"factor": factor, "day": f"{day:%Y%m%d}"}
+        database.execute(f"UPDATE SD2020 SET {scaled} WHERE D2_EMISSAO = :day", values)
 
 
 def cut_orders(home: Path, day: date) -> None:

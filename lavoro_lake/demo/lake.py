@@ -76,6 +76,7 @@ class Demo:
     businesses: Mapping[str, Business]
     order_revenue: Mapping[date, Decimal]  # The files' revenue without the incidents.
     cut_day: date | None
+    day_in_centavos: date | None
 
 
 def write_demo(home: Path, length: int) -> Demo:
@@ -84,7 +85,7 @@ def write_demo(home: Path, length: int) -> Demo:
     yesterday = day_of(now(), "America/Sao_Paulo") - ONE_DAY
     days = span(yesterday - timedelta(length - 1), yesterday)
     businesses = {n: invent(n, days, [s for s in _COMPANIES if s != n]) for n in _COMPANIES}
-    cut_day = incidents.day_to_cut(days)
+    cut_day, in_centavos = incidents.day_to_cut(days), incidents.day_in_centavos(days)
     (home / "erp").mkdir(parents=True)
     try:
         write_protheus(home / "erp/desempar.db", businesses["desempar"], "010")
@@ -95,6 +96,8 @@ def write_demo(home: Path, length: int) -> Demo:
         revenue = write_orders(home / "entrada/exemplo_arquivo_pedidos", days)
         if cut_day:
             incidents.cut_orders(home, cut_day)
+        if in_centavos:
+            incidents.scale_sales(home, in_centavos, 100)
         incidents.rename_a_column(home, yesterday)
         settings = _SETTINGS.format(
             start_date=days[0],
@@ -104,7 +107,7 @@ def write_demo(home: Path, length: int) -> Demo:
         (home / SETTINGS_FILE).write_text(settings, encoding="utf-8")
     finally:
         (home / _MARKER_FILE).write_text(json.dumps(_own_files(home)), encoding="utf-8")
-    return Demo(days, businesses, revenue, cut_day)
+    return Demo(days, businesses, revenue, cut_day, in_centavos)
 
 
 def _clear(home: Path) -> None:

@@ -51,6 +51,7 @@ def column(
     pii: bool = False,
     hidden: bool = False,
     sparse: bool = False,
+    changing: bool = False,
     valid: Valid | None = None,
     outliers: float | None = None,
     fresh_within: timedelta | None = None,
@@ -60,11 +61,13 @@ def column(
     """Declare a column of a contract. Other keywords go to `pandera.Field`.
 
     `type` is a BigQuery type, for those that an annotation cannot say. A `sparse` column may be
-    mostly empty, and so is nullable. `valid`, `outliers` and `fresh_within` add rules that warn,
-    and `on_failure` sets what the column's checks do. docs/quality.md describes them.
+    mostly empty, and so is nullable. A `changing` one goes on changing after its day, as an order's
+    open balance does. `valid`, `outliers` and `fresh_within` add rules that warn, and `on_failure`
+    sets what the column's checks do. docs/quality.md describes them.
     """
     marks: dict[str, Any] = {"type": type, "pii": pii, "hidden": hidden, "sparse": sparse}
     marks["rules"] = {
+        "changing": changing,
         "valid": valid,
         "outliers": 3.0 if outliers is True else outliers,
         "fresh_within": fresh_within,
@@ -88,6 +91,7 @@ class Column:
     pii: bool = False
     hidden: bool = False
     sparse: bool = False
+    changing: bool = False
     unique: bool = False
     checks: tuple[pa.Check, ...] = ()
     valid: Valid | None = None

@@ -11,6 +11,8 @@ class DoubtCode(StrEnum):
     UNREADABLE_FILE = "ARQUIVO_ILEGIVEL"
     SCHEMA_CHANGED = "ESQUEMA_ALTERADO"
     UNUSUAL_VOLUME = "VOLUME_ATIPICO"
+    UNUSUAL_AMOUNT = "VALOR_ATIPICO"
+    UNUSUAL_CONTENT = "CONTEUDO_ATIPICO"
 
     @property
     def kind(self) -> "DoubtKind":
@@ -29,12 +31,18 @@ class DoubtKind:
     is_difference: bool = False
     # The rows are known to be wrong or incomplete. The day is not usable, nor its month closed.
     is_serious: bool = False
-    # One unusual day must not doubt every later balance, so it stops at a history input.
-    reaches_later_days: bool = True
+    # The day only departs from its history, and may well be right.
+    is_unusual: bool = False
+
+    @property
+    def reaches_later_days(self) -> bool:
+        """One unusual day must not doubt every later balance, so it stops at a history input."""
+        return not self.is_unusual
 
 
 _RELOAD = "lavoro run {reached} --from {day}"
 _RELEASE = 'lavoro release {table} {day} --reason "..."'
+_RELEASE_IF_RIGHT = f"{_RELEASE}  # Se os números estiverem certos."
 # The step that ends a stale day's doubt while the newer load of its input is in this state.
 STEPS_OF_STATES = {"RETIDA": _RELEASE, "FALHA": _RELOAD}
 
@@ -77,7 +85,22 @@ _KINDS = {
         "unusual",
         "The volume of the day is unusual.",
         "O volume do dia fugiu do habitual.",
-        f"{_RELEASE}  # Se os números estiverem certos.",
-        reaches_later_days=False,
+        _RELEASE_IF_RIGHT,
+        is_unusual=True,
+    ),
+    DoubtCode.UNUSUAL_AMOUNT: DoubtKind(
+        "amount",
+        "The amounts of the day are unusual.",
+        "Os valores do dia fugiram do habitual.",
+        _RELEASE_IF_RIGHT,
+        is_unusual=True,
+    ),
+    DoubtCode.UNUSUAL_CONTENT: DoubtKind(
+        "content",
+        "The rows of the day are unusual, or many have changed since it was published.",
+        "O conteúdo do dia fugiu do habitual, ou mudou muito depois de publicado.",
+        _RELEASE_IF_RIGHT,
+        is_unusual=True,
     ),
 }
+UNUSUAL = tuple(code for code in DoubtCode if code.kind.is_unusual)

@@ -212,6 +212,8 @@ class Balance:
 class DoubleEntry(Gold):
     """An accounting table. A day on which a balance does not hold is held."""
 
+    is_ledger = True
+
     balances: Sequence[Balance]
 
     def mistakes(self, table: AnyTable) -> Iterator[str]:

@@ -30,6 +30,7 @@ from lavoro_lake.model.owners import Owners
 from lavoro_lake.model.reconciliation import ReconciliationSettings
 from lavoro_lake.model.section import OneOrMany, Section
 from lavoro_lake.model.telemetry import TelemetrySettings
+from lavoro_lake.model.values import ValueSettings
 from lavoro_lake.model.volume import CalendarSettings, VolumeSettings
 
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
@@ -87,6 +88,7 @@ class Settings(Section):
     # After this time, gold publishes yesterday without waiting for the missing companies.
     publish_by: time | None = None
     volume: VolumeSettings = VolumeSettings()
+    values: ValueSettings = ValueSettings()
     ingestion: bool = True
     safra_start_month: Annotated[int, Field(ge=1, le=12)] = 7
     chunk_days: Annotated[int, Field(ge=1, le=1000)] = 31

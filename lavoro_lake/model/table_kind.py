@@ -34,6 +34,7 @@ class TableKind:
 
     # How it is checked and read.
     rejects_rows: ClassVar[bool] = False  # A bad row can be left out, without holding its day.
+    is_ledger: ClassVar[bool] = False  # Its inputs are never held for their values.
     is_read_whole: ClassVar[bool] = False  # A template reads all of it, never chosen days.
 
     @property

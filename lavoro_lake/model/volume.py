@@ -1,6 +1,5 @@
 """The settings of the volume check: how far a day's volume may move before it is flagged."""
 
-from collections.abc import Iterable
 from typing import Annotated
 
 from pydantic import Field, field_validator
@@ -32,14 +31,6 @@ class VolumeSettings(VolumeLimits):
 
     # By a table's name, or by a subject such as `faturamento` for every company's.
     tables: dict[str, VolumeLimits] = {}
-
-    def limits(self, names: Iterable[str]) -> VolumeLimits:
-        """Apply the settings under each name on top of the lake's. Later names win."""
-        values = self.model_dump(exclude={"tables"})
-        for name in names:
-            if name in self.tables:
-                values |= self.tables[name].model_dump(exclude_unset=True)
-        return VolumeLimits(**values)
 
 
 class CalendarSettings(Section):

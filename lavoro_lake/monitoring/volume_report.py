@@ -9,8 +9,8 @@ from lavoro_lake.lake import Lake
 from lavoro_lake.model.days import describe, span
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
+from lavoro_lake.quality.limits import volume_limits
 from lavoro_lake.quality.volume.check import VOLUME, SeriesDetails
-from lavoro_lake.quality.volume.limits import limits_of
 from lavoro_lake.quality.volume.types import VolumeStatus
 from lavoro_lake.records.attempt import Attempt, DayState
 
@@ -26,7 +26,7 @@ def volume_report(lake: Lake) -> list[str]:
     """Give a heading, then a line for each table's latest day and for each recent problem."""
     catalog, settings = lake.catalog, lake.settings
     silver = (table for table in catalog.tables.values() if table.id.layer is Layer.SILVER)
-    tables = [table for table in silver if limits_of(catalog, table).enabled]
+    tables = [table for table in silver if volume_limits(catalog, table).enabled]
     yesterday = lake.today() - timedelta(1)
     first = max(settings.start_date, yesterday - timedelta(settings.alerts.recent_days))
     days = span(first, yesterday)

@@ -80,6 +80,11 @@ class Attempt:
     started_at: datetime | None = None
     finished_at: datetime | None = None
 
+    @property
+    def has_findings(self) -> bool:
+        """Tell whether a check of its own doubts the day."""
+        return any(check.findings and not check.passed for check in self.checks)
+
 
 @dataclass(frozen=True)
 class DayState:

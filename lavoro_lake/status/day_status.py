@@ -13,6 +13,8 @@ NOT_LOADED = "NAO_CARREGADA"
 SEVERITY: tuple[str, ...] = (
     State.PUBLISHED,
     DoubtCode.UNUSUAL_VOLUME,
+    DoubtCode.UNUSUAL_CONTENT,
+    DoubtCode.UNUSUAL_AMOUNT,
     DoubtCode.SCHEMA_CHANGED,
     DoubtCode.UNREADABLE_FILE,
     DoubtCode.UNFINISHED,

@@ -134,7 +134,7 @@ class History:
         required, optional = self.sources.values()
         first, second, third = self._recent_days()
         self.close_january(optional.name)
-        self.long_file(required, first)
+        self.long_odd_file(required, first)
         self.lost_column(required, second)
         self.file_resent_unreadable(optional, first)
         self.short_file(optional, second)
@@ -186,6 +186,11 @@ class History:
 
     def long_file(self, source, day):
         self._send(source, f"{day}.csv", SalesFile(sales(source.name, day, 90)))
+
+    def long_odd_file(self, source, day):
+        odd = {"amount": Decimal(1000), "customer": "JOÃ£O"}
+        rows = tuple(replace(sale, **odd) for sale in sales(source.name, day, 90))
+        self._send(source, f"{day}.csv", SalesFile(rows))
 
     def rejected_rows(self, source, day):
         rejected = (replace(sale, customer="") for sale in sales(f"{source.name}-r", day, 3))
@@ -321,7 +326,7 @@ class History:
             "SELECT CONCAT(camada, '_operacoes.', tabela), data_particao FROM ctl_dev.dias "
             "WHERE situacao = 'RETIDA' AND camada != 'gold' UNION DISTINCT "
             "SELECT origem, data_origem FROM ctl_dev.ressalvas "
-            "WHERE codigo IN ('ARQUIVO_ILEGIVEL', 'ESQUEMA_ALTERADO', 'VOLUME_ATIPICO') "
+            "WHERE codigo IN ('ARQUIVO_ILEGIVEL', 'ESQUEMA_ALTERADO') OR codigo LIKE '%ATIPICO' "
             "ORDER BY 1, 2"
         )
 
@@ -359,6 +364,7 @@ _CHANGES = (
     History.lost_column,
     History.short_file,
     History.long_file,
+    History.long_odd_file,
     History.rejected_rows,
     History.new_manager,
     History.next_day,

@@ -337,7 +337,7 @@ def test_a_load_that_passes_ends_the_doubt_of_a_volume(january, tmp_path):
     first, *others = sales("sul", D29)
     lake.send("sul", f"{D29}.csv", SalesFile((replace(first, amount=Decimal(1000)), *others)))
     lake.run(silver("sul"), D29)
-    assert untrusted(lake)[silver("sul"), D29] == ("PUBLICADA", "VOLUME_ATIPICO")
+    assert untrusted(lake)[silver("sul"), D29] == ("PUBLICADA", "VALOR_ATIPICO,VOLUME_ATIPICO")
 
     resend(lake, D29)
 

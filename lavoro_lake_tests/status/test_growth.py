@@ -9,7 +9,9 @@ import time_machine
 from lavoro_lake.operations.status.command import report_status
 from lavoro_lake.records.attempt import State
 from lavoro_lake.records.ctl import states
+from lavoro_lake.records.files.baseline import BaselineUpdate
 from lavoro_lake.records.files.bronze_store import BronzeStore
+from lavoro_lake.records.files.manifest import Load
 from lavoro_lake.status import affected_days
 from lavoro_lake.status.planner import Planner
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
@@ -56,7 +58,7 @@ def test_one_more_day_reads_neither_the_old_manifests_nor_the_old_attempts(lake,
     manifests, attempts = calls(BronzeStore, "read_manifest"), calls(states, "attempt_of")
 
     assert len(lake.load(GOLD, day)) == 3
-    assert len(manifests) == 1
+    assert [model for _, model, _ in manifests] == [BaselineUpdate, Load]
     assert 0 < len(attempts) < 50
 
 

@@ -10,15 +10,15 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import expect
 
-from lavoro_lake.demo.invention import invent
 from lavoro_lake.model.days import ONE_DAY, now, span
 from lavoro_lake_tests.browser import chromium, dagster_ui, wait_until
-from lavoro_lake_tests.lakes import ORDERS, LakeFolder
+from lavoro_lake_tests.lakes import ORDERS, LakeFolder, demo_business
 
 pytestmark = pytest.mark.ui
 
 BRONZE, SILVER = (f"{layer}/operacoes/{ORDERS}" for layer in ("bronze", "silver"))
 SALES, BILLING = "gold/operacoes/fato_vendas_diarias", "gold/operacoes/fato_faturamento"
+INVOICES = "silver/operacoes/futuragro_protheus_faturamento"
 CHECKS = """{ assetNodes { assetKey { path } assetChecksOrError { ... on AssetChecks { checks {
   name partitionStatuses { ... on AssetCheckTimePartitionStatuses {
     ranges { startKey endKey status } } } } } } } }"""
@@ -38,6 +38,9 @@ def demo(tmp_path_factory):
     )
     ((lake.first, lake.last),) = lake.sql(
         "SELECT MIN(data_particao) AS a, MAX(data_particao) AS b FROM ctl_dev.publicacao"
+    )
+    ((lake.odd,),) = lake.sql(
+        "SELECT DISTINCT data_origem FROM ctl_dev.ressalvas WHERE codigo = 'VALOR_ATIPICO'"
     )
     return lake
 
@@ -61,10 +64,17 @@ def checks_that_do_not_pass(ui, days):
     return found
 
 
+def of_the_day_in_centavos(demo):
+    reached = (INVOICES, BILLING, "gold/operacoes/visao_faturamento")
+    own = {(INVOICES, check, demo.odd) for check in ("values", "volume")}
+    return own | {(asset, "trusted", demo.odd) for asset in reached}
+
+
 def test_only_the_incidents_fail_a_check_and_names_have_room(demo, ui):
     assert checks_that_do_not_pass(ui, span(demo.first, demo.last)) == {
         (SILVER, "volume", demo.held),
         (BRONZE, "schema", demo.last),
+        *of_the_day_in_centavos(demo),
         *((asset, "trusted", demo.held) for asset in (SILVER, SALES)),
         *((asset, "trusted", demo.last) for asset in (BRONZE, SILVER, SALES)),
     }
@@ -181,15 +191,29 @@ def test_a_renamed_column_says_what_changed_and_links_to_its_acceptance(demo, ui
     ui.launch()
     ui.run_ends()
 
-    assert checks_that_do_not_pass(ui, span(demo.first, demo.last)) == set()
+    assert checks_that_do_not_pass(ui, span(demo.first, demo.last)) == of_the_day_in_centavos(demo)
     ui.open_partition(SALES, demo.last)
     expect(ui.row("trusted")).to_contain_text("true")
     expect(ui.row("cause")).to_contain_text("none")
 
 
+def test_a_day_in_centavos_says_what_is_odd_and_links_to_its_repair(demo, ui):
+    ui.open_check(BILLING)
+    ui.sees("The typical row's valor_total is")
+    ui.picture("centavos")
+    ui.click("Repair the day", role="link")
+    assert ui.launchpad_config()["first_day"] == str(demo.odd)
+    ui.launch()
+    ui.run_ends()
+
+    billed = "SELECT SUM(valor_total) FROM gold_operacoes_dev.fato_faturamento"
+    right = sum(demo_business("futuragro", span(demo.first, demo.last)).revenue().values())
+    wait_until(lambda: demo.sql(f"{billed} WHERE empresa = 'FUTURAGRO'") == [(right,)])
+    wait_until(lambda: not checks_that_do_not_pass(ui, span(demo.first, demo.last)))
+
+
 def test_the_reconciliation_names_branch_and_amount_and_gold_is_repaired(demo, ui):
-    others = ["lavoro", "futuragro", "nova_geracao", "qualicitrus"]
-    business = invent("desempar", span(demo.first, demo.last), others)
+    business = demo_business("desempar", span(demo.first, demo.last))
     invoice = business.invoices[0]
     cancelled = sum(item.amount for item in invoice.items)
     scope = {"tables": ["desempar_protheus_faturamento"], "first_day": str(demo.first)}

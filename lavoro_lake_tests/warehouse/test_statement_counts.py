@@ -138,7 +138,13 @@ def runs(tmp_path_factory):
 def test_the_counted_days_have_every_check_and_rows_that_break_rules(runs):
     new, again = (attempts for attempts, _ in runs.values())
     silver = new["silver", "a_loja_vendas", "2026-01-31"]
-    assert [check.name for check in silver.checks] == ["ledger", "rules", "volume"]
+    assert [check.name for check in silver.checks] == [
+        "ledger",
+        "rules",
+        "values",
+        "volume",
+        "changes",
+    ]
     # One duplicate and one unreadable amount.
     assert (silver.ledger.valid.rows, silver.ledger.rejected.rows) == (2, 2)
     for name in ("dim", "fato", "razao", "visao"):

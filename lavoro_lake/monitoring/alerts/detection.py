@@ -6,9 +6,9 @@ from lavoro_lake.catalog.dashboards import dashboards_downstream
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.lake import Lake
 from lavoro_lake.lake.ingestion_switch import read_switch
+from lavoro_lake.model import portuguese as pt
 from lavoro_lake.model.days import day_of, span
 from lavoro_lake.model.incident import Incident
-from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.alerts.differences import difference_incidents
 from lavoro_lake.monitoring.alerts.incidents import first_recent_day, open_incidents
 from lavoro_lake.monitoring.alerts.messages import redact_incident

@@ -6,11 +6,11 @@ from decimal import Decimal
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.lake import Lake
+from lavoro_lake.model import portuguese as pt
 from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.incident import Incident, IncidentKind
 from lavoro_lake.model.naming import TableId
 from lavoro_lake.model.phrases import command
-from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.alerts.incidents import affected_tables
 from lavoro_lake.records.attempt import State
 from lavoro_lake.records.ctl import differences

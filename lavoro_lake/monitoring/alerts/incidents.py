@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import date, datetime, timedelta
 
 from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.model import portuguese as pt
 from lavoro_lake.model.days import ONE_DAY, day_of, span, start_of
 from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.incident import Incident, IncidentKind, Level
@@ -11,7 +12,6 @@ from lavoro_lake.model.naming import TableId
 from lavoro_lake.model.phrases import command
 from lavoro_lake.model.settings import Settings
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.alerts.symptoms import Symptom, symptoms_of
 from lavoro_lake.monitoring.alerts.wording import text_for
 from lavoro_lake.records.attempt import State, States
@@ -99,7 +99,7 @@ def _lapses_on(symptoms: Sequence[Symptom], settings: Settings) -> date | None:
     if symptoms[0].kind in (IncidentKind.SCHEMA_DRIFT, IncidentKind.CLOSED_MONTH):
         return None
     last = symptoms[-1].attempt.day
-    if symptoms[0].kind is IncidentKind.PARTIAL_DAY:
+    if symptoms[0].kind in (IncidentKind.PARTIAL_DAY, IncidentKind.RESTATED_DAY):
         built = (symptom.attempt.finished_at for symptom in symptoms)
         last = max((day_of(at, settings.timezone) for at in built if at), default=last)
     return last + timedelta(settings.alerts.recent_days + 1)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from lavoro_lake.catalog.home import Home
+from lavoro_lake.model import portuguese as pt
 from lavoro_lake.model.incident import Incident, IncidentKind, Level
-from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.quality.privacy import scrub
 from lavoro_lake.records.ctl.alerts import AlertEvent, Event
 

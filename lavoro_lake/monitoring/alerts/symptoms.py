@@ -9,17 +9,25 @@ from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.incident import IncidentKind
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
+from lavoro_lake.quality.days.changed_rows import CHANGES
 from lavoro_lake.quality.days.closed_month import CLOSE
 from lavoro_lake.quality.days.vanished_rows import VANISHED
 from lavoro_lake.quality.schema.drift import SCHEMA
+from lavoro_lake.quality.values.check import VALUES
 from lavoro_lake.quality.volume.check import VOLUME, FlaggedVolumeDetails, SeriesDetails
 from lavoro_lake.quality.volume.types import VolumeStatus
-from lavoro_lake.records.attempt import Attempt, Check, State, States
+from lavoro_lake.records.attempt import Attempt, Check, Finding, State, States
 from lavoro_lake.status.inheritance import is_inherited
 from lavoro_lake.status.lake_status import LakeStatus
 
 # Drift that causes no doubt ends when a load, at least this much later, does not have it.
 _DRIFT_LASTS = timedelta(hours=12)
+_KINDS = {
+    SCHEMA: IncidentKind.SCHEMA_DRIFT,
+    CLOSE: IncidentKind.CLOSED_MONTH,
+    VALUES: IncidentKind.UNUSUAL_VALUES,
+    CHANGES: IncidentKind.RESTATED_DAY,
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,10 @@ class Symptom:
     def blocks(self) -> bool:
         """Tell whether this symptom keeps the day from being published."""
         return self.check.holds if self.check else not self.attempt.state.is_good
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.check.findings if self.check else ()
 
     @cached_property
     def volume(self) -> FlaggedVolumeDetails | None:
@@ -87,6 +99,8 @@ def symptoms_of(
             if symptom.kind is IncidentKind.SCHEMA_DRIFT:
                 current = last_read - (attempt.extracted_at or last_read) < _DRIFT_LASTS
                 current |= own is not None and DoubtCode.SCHEMA_CHANGED in own.codes
+            elif symptom.kind is IncidentKind.RESTATED_DAY:
+                current = (attempt.finished_at or since) >= since
             else:
                 current = day >= first_day or symptom.kind is IncidentKind.CLOSED_MONTH
             if symptom.blocks or current:
@@ -113,9 +127,7 @@ def _of_check(table: AnyTable, attempt: Attempt, check: Check) -> Iterator[Sympt
             yield Symptom(IncidentKind.SILENT_BRANCHES, table, attempt, check)
         if spike.table_series or spike.branch_series:
             yield Symptom(IncidentKind.SPIKE, table, attempt, replace(check, blocking=False))
-    elif check.name == SCHEMA:
-        yield Symptom(IncidentKind.SCHEMA_DRIFT, table, attempt, check)
-    elif check.name == CLOSE:
-        yield Symptom(IncidentKind.CLOSED_MONTH, table, attempt, check)
+    elif check.name in _KINDS:
+        yield Symptom(_KINDS[check.name], table, attempt, check)
     elif check.holds:
         yield Symptom(IncidentKind.HELD_DAY, table, attempt, check)

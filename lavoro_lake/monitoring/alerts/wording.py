@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from lavoro_lake.model import portuguese as pt
 from lavoro_lake.model.incident import IncidentKind
 from lavoro_lake.model.phrases import command
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.alerts.symptoms import Symptom
 from lavoro_lake.quality.days.closed_month import changes_since_close
 from lavoro_lake.quality.days.vanished_rows import VANISHED
@@ -127,6 +127,41 @@ def _spike(symptoms: Sequence[Symptom]) -> IncidentText:
             "nome.",
             f"Se a alta é real, aceite: {_release(symptoms)}",
         ],
+    )
+
+
+def _unusual_values(symptoms: Sequence[Symptom]) -> IncidentText:
+    table, days = symptoms[0].table, _days(symptoms)
+    held = [symptom.attempt.day for symptom in symptoms if symptom.blocks]
+    state = f"Publicação suspensa em {pt.days(held)}." if held else "Publicado com ressalva."
+    return IncidentText(
+        f"Os valores de {table.id} fugiram do habitual em {pt.days(days)}",
+        [state, *_findings(symptoms)],
+        [
+            f"Confira o dia na origem. Se veio errado, corrija e carregue: {_reload(symptoms)}",
+            f"Se os dados estão certos, libere: {_release(symptoms)}",
+        ],
+        scope=[*(["held"] if held else []), *(f.key for s in symptoms for f in s.findings[:1])],
+    )
+
+
+def _restated(symptoms: Sequence[Symptom]) -> IncidentText:
+    table, days = symptoms[0].table, _days(symptoms)
+    return IncidentText(
+        f"Os números já publicados de {table.id} mudaram em {pt.days(days)}",
+        _findings(symptoms),
+        [
+            f"Se um arquivo ou uma origem veio errado, corrija e carregue: {_reload(symptoms)}",
+            f"Se a mudança está certa, avise quem usou esses dias, e libere: {_release(symptoms)}",
+        ],
+        scope=[str(day) for day in days],
+    )
+
+
+def _findings(symptoms: Sequence[Symptom]) -> list[str]:
+    latest = symptoms[::-1]
+    return pt.at_most(
+        [f"{pt.day(s.attempt.day)}: {f.cause}" for s in latest for f in s.findings[:3]]
     )
 
 
@@ -274,6 +309,8 @@ _WRITERS: Mapping[IncidentKind, Callable[[Sequence[Symptom]], IncidentText]] = {
     IncidentKind.PARTIAL_DAY: _partial,
     IncidentKind.DROP: _drop,
     IncidentKind.SPIKE: _spike,
+    IncidentKind.UNUSUAL_VALUES: _unusual_values,
+    IncidentKind.RESTATED_DAY: _restated,
     IncidentKind.SILENT_BRANCHES: _silent_branches,
     IncidentKind.SCHEMA_DRIFT: _drift,
     IncidentKind.CLOSED_MONTH: _closed_month,

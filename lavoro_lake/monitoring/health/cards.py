@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from lavoro_lake.model.doubts import DoubtCode
+from lavoro_lake.model import portuguese as pt
+from lavoro_lake.model.doubts import UNUSUAL, DoubtCode
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.phrases import command
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.health.signs import SIGNS, Sign
 from lavoro_lake.quality.volume.check import SeriesDetails
 from lavoro_lake.quality.volume.types import Measure
@@ -30,7 +30,7 @@ class Card:
     tables: Sequence[AnyTable]
     days: Sequence[date]
     reaches: Sequence[AnyTable]  # In gold.
-    is_pressing: bool  # An unusual volume that is over can wait.
+    is_pressing: bool  # An unusual day that is over can wait.
     title: str
     figures: Sequence[str]
     steps: Sequence[Step]
@@ -51,7 +51,7 @@ def _card(cause: Cause, day: date) -> Card:
         cause.tables,
         cause.days,
         [table for table in {**cause.origins, **cause.reaches} if table.id.layer is Layer.GOLD],
-        cause.code != DoubtCode.UNUSUAL_VOLUME or day in cause.days,
+        cause.code not in UNUSUAL or day in cause.days,
         sign.title.format(_who(cause.tables)),
         _figures(cause),
         _steps(cause),
@@ -85,6 +85,8 @@ def _figures(cause: Cause) -> list[str]:
             if series := check.details.read_as(SeriesDetails):
                 branch = "" if series.branch is None else f", filial {series.branch}"
                 found.append(f"{day}{branch}{_MEASURES[series.measure]}: {series.reason}")
+            elif check.findings:
+                found += [f"{day}: {finding.cause}" for finding in check.findings[:3]]
             else:
                 found.append(f"{day}: Não passou na verificação {check.name}.")
     return found
@@ -101,9 +103,12 @@ def _steps(cause: Cause) -> list[Step]:
                 ),
                 Step("Corrigida a causa, carregue de novo:", reload),
             ]
-        case State.HELD | DoubtCode.UNUSUAL_VOLUME if release:
+        case code if release and code in (State.HELD, *UNUSUAL):
             return [
-                Step("Confira o dia na origem. Se faltavam dados, carregue de novo:", reload),
+                Step(
+                    "Confira o dia na origem. Se estava errado ou incompleto, carregue de novo:",
+                    reload,
+                ),
                 Step("Se o movimento foi mesmo esse, libere o dia:", release),
             ]
         case DoubtCode.DIFFERS:

@@ -14,11 +14,11 @@ import jinja2
 from markupsafe import Markup
 
 from lavoro_lake.lake import Lake
+from lavoro_lake.model import portuguese as pt
 from lavoro_lake.model.days import day_of, now, span
 from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.errors import UsageError
 from lavoro_lake.model.naming import TableId
-from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.health import charts, overview
 from lavoro_lake.monitoring.health.facts import Facts, Record, gather
 from lavoro_lake.monitoring.health.signs import NOT_JUDGED, SIGNS

@@ -33,6 +33,20 @@ SIGNS = {
             "publicado com volume atípico",
             "O volume de {} fugiu do habitual",
         ),
+        Sign(
+            DoubtCode.UNUSUAL_CONTENT,
+            "UNUSUAL",
+            "*",
+            "publicado com conteúdo atípico",
+            "O conteúdo de {} fugiu do habitual",
+        ),
+        Sign(
+            DoubtCode.UNUSUAL_AMOUNT,
+            "UNUSUAL",
+            "$",
+            "publicado com valor atípico",
+            "Os valores de {} fugiram do habitual",
+        ),
         Sign(DoubtCode.SCHEMA_CHANGED, "UNUSUAL", "§", "coluna alterada", "Mudou uma coluna de {}"),
         Sign(
             DoubtCode.UNREADABLE_FILE,

@@ -4,6 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from lavoro_lake.lake import Lake
+from lavoro_lake.model import portuguese as pt
 from lavoro_lake.model.incident import Incident, IncidentKind
 from lavoro_lake.model.objectives import (
     AnyObjective,
@@ -12,7 +13,6 @@ from lavoro_lake.model.objectives import (
     QualityObjective,
 )
 from lavoro_lake.model.settings import Settings
-from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.alerts.incidents import WHOLE_LAKE
 from lavoro_lake.monitoring.objectives.measure import Measured, measure
 

@@ -16,6 +16,7 @@ from lavoro_lake.pipeline.commit.journal import require_not_lost, require_writab
 from lavoro_lake.pipeline.guards.check import require_accepted_settings
 from lavoro_lake.pipeline.runner import run_tables
 from lavoro_lake.quality.privacy import scrub, scrub_cpf
+from lavoro_lake.quality.values.check import VALUES
 from lavoro_lake.quality.volume.check import VOLUME
 from lavoro_lake.records.attempt import Attempt, State, States
 from lavoro_lake.records.files.releases import (
@@ -28,7 +29,8 @@ from lavoro_lake.status.planner import Planner
 from lavoro_lake.status.releasable import can_be_released, release_command
 
 Releases = Mapping[AnyTable, Sequence[Release]]
-_NOT_VOLUME = "--new-normal is for a day flagged by the check `volume`. Leave it out."
+_BY_HISTORY = {VOLUME, VALUES}  # The checks that judge a day by the days before it.
+_NO_NORMAL = "--new-normal is for a day flagged by the check `volume` or `values`. Leave it out."
 
 
 def plan_releases(
@@ -52,8 +54,10 @@ def plan_releases(
         return _as_new_normal(earlier, decision) if new_normal else earlier
     for table, attempts in doubted.items():
         _require_releasable(table, attempts, planner)
-    if new_normal and not any(VOLUME in _doubts(a) for each in doubted.values() for a in each):
-        raise UsageError(_NOT_VOLUME)
+    if new_normal and not any(
+        _BY_HISTORY & {*_doubts(a)} for each in doubted.values() for a in each
+    ):
+        raise UsageError(_NO_NORMAL)
     return {
         table: [
             Release(
@@ -113,11 +117,11 @@ def _still_doubted(lake: Lake, table: AnyTable, releases: Sequence[Release]) -> 
     with lake.warehouse.reader() as session:
         known = lake.control.states(session, [table.id]).get(table.id, {})
     days = {each.day for each in releases if each.new_normal or _doubts(known[each.day].last)}
-    if any(release.new_normal for release in releases):
-        # The later days were flagged against the old level.
-        first = min(release.day for release in releases)
-        days |= {d for d, state in known.items() if d > first and VOLUME in _doubts(state.last)}
-    return days
+    # The later days were flagged against the old level, or for a code that is now accepted.
+    again = {VOLUME} if any(release.new_normal for release in releases) else set()
+    again |= {VALUES} if any(VALUES in release.checks for release in releases) else set()
+    first = min(release.day for release in releases)
+    return days | {d for d, state in known.items() if d > first and again & {*_doubts(state.last)}}
 
 
 def _record(run: Run, table: AnyTable, releases: Sequence[Release]) -> None:
@@ -203,14 +207,14 @@ def _as_new_normal(earlier: Releases, decision: Mapping[str, Any]) -> Releases:
     """Release days again, this time as the level by which later days are judged."""
     found = {}
     for table, releases in earlier.items():
-        latest = {release.day: release for release in releases if VOLUME in release.checks}
+        latest = {release.day: release for release in releases if _BY_HISTORY & {*release.checks}}
         if latest:
             found[table] = [
                 each if each.new_normal else each.model_copy(update={**decision, "run_id": None})
                 for each in latest.values()
             ]
     if not found:
-        raise UsageError(_NOT_VOLUME)
+        raise UsageError(_NO_NORMAL)
     return found
 
 

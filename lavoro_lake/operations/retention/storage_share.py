@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from lavoro_lake.lake import Lake
+from lavoro_lake.records.files import baseline
 from lavoro_lake.warehouse.sizes import dataset_sizes
 
 
@@ -32,7 +33,8 @@ def footprint(lake: Lake) -> Footprint:
     sizes = dataset_sizes(lake.warehouse, {control, *datasets})
     bronze = lake.place(lake.home.target.bronze)
     # Environments may share the folder, each under datasets of its own.
-    files = sum(file["size"] for name in datasets for file in (bronze / name).files().values())
+    folders = {*datasets, baseline.FOLDER.relation(lake.home.environment).dataset}
+    files = sum(file["size"] for name in folders for file in (bronze / name).files().values())
     return Footprint(
         telemetry=sizes.pop(control),
         tables=sum(sizes.values()),

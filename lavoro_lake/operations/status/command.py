@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lavoro_lake.lake import Lake, Run
 from lavoro_lake.model.days import ONE_DAY
-from lavoro_lake.model.doubts import DoubtCode
+from lavoro_lake.model.doubts import UNUSUAL, DoubtCode
 from lavoro_lake.model.phrases import command
 from lavoro_lake.operations.status.entry import StatusEntry
 from lavoro_lake.operations.status.warnings import warnings_of
@@ -87,5 +87,5 @@ def _next_step(cause: Cause) -> str:
                 f"{release}"
             )
     step = f"fix the cause, then {reload}"
-    is_judged = cause.code in (State.HELD, DoubtCode.UNUSUAL_VOLUME)
+    is_judged = cause.code in (State.HELD, *UNUSUAL)
     return f"if the figures are right, {release}; if not, {step}" if release and is_judged else step

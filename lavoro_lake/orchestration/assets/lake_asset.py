@@ -17,11 +17,11 @@ from lavoro_lake.orchestration.jobs.failures import as_failure
 from lavoro_lake.orchestration.resources.warehouse import open_run
 from lavoro_lake.orchestration.runtime.runs import days_in
 from lavoro_lake.pipeline.runner import run_tables
-from lavoro_lake.quality.volume.limits import require_known_tables
+from lavoro_lake.quality.limits import require_known_names
 
 
 def lake_assets(catalog: Catalog, listener: Listener) -> dg.AssetsDefinition:
-    require_known_tables(catalog)
+    require_known_names(catalog)
     partitions = partitions_of(catalog.home.settings)
     tables = catalog.tables.values()
 

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import yaml
 
-from lavoro_lake.model.doubts import DoubtCode
+from lavoro_lake.model.doubts import UNUSUAL, DoubtCode
 from lavoro_lake.orchestration import names
 from lavoro_lake.status.causes import Cause
 
@@ -15,7 +15,8 @@ LABELS = RELEASE, REPAIR, ACCEPT = "release the day", "repair the day", "accept 
 
 def links_of(cause: Cause) -> dict[str, str]:
     links = {}
-    if cause.code == DoubtCode.DIFFERS:
+    # The source of an unusual day may have been corrected since.
+    if cause.code in (DoubtCode.DIFFERS, *UNUSUAL):
         scope = {
             "tables": [str(table.id) for table in cause.tables],
             "first_day": str(cause.days[0]),

@@ -9,7 +9,11 @@ from lavoro_lake.pipeline.bronze.opening_day import opening_day
 from lavoro_lake.pipeline.bronze.staging import stage_loads
 from lavoro_lake.pipeline.commit.transaction import Transaction
 from lavoro_lake.quality.days.vanished_rows import check_vanished, rows_to_keep
-from lavoro_lake.quality.volume.limits import limits_of
+from lavoro_lake.quality.limits import volume_limits
+from lavoro_lake.quality.values.anomaly import AnomalyKind
+from lavoro_lake.quality.values.check import ValuesDetails
+from lavoro_lake.quality.volume import Measure, VolumeStatus
+from lavoro_lake.quality.volume.check import FlaggedVolumeDetails
 from lavoro_lake.records.attempt import Check
 from lavoro_lake.records.files.manifest import Load
 
@@ -19,7 +23,7 @@ def vanishing_checks(
 ) -> dict[date, Check]:
     """Check each ended day that has a load. `rows` counts what the loads give it now."""
     lake, table = transaction.lake, transaction.table
-    limits = limits_of(lake.catalog, table)
+    limits = volume_limits(lake.catalog, table)
     days = [day for day in rows if day < lake.today()]
     if table.is_snapshot or not limits.hold_vanished or not days:
         return {}
@@ -32,12 +36,38 @@ def vanishing_checks(
                 published = planner.published(table, load.opening)
                 if published and load.load_id in published.inputs:
                     before[load.opening] = 0
+    for day in _with_rows_too_many(transaction, [d for d in days if 0 < rows[d] < before[d]]):
+        before[day] = 0
     shrunk = {day: loads[day] for day in days if rows[day] < before[day]}
     moved = _moved(transaction, shrunk)
     return {
         day: check_vanished(day, max(0, before[day] - moved.get(day, 0)), rows[day], limits)
         for day in days
     }
+
+
+def _with_rows_too_many(transaction: Transaction, days: Sequence[date]) -> set[date]:
+    """Find the days that silver doubts for extra or repeated rows. Their fix has fewer rows."""
+    readers = [
+        t.id for t in transaction.lake.catalog.tables.values() if transaction.table in t.driving
+    ]
+    states = transaction.control.states(transaction.session, readers, days)
+    return {
+        day
+        for known in states.values()
+        for day, state in known.items()
+        if any(not check.passed and _finds_extra_rows(check) for check in state.last.checks)
+    }
+
+
+def _finds_extra_rows(check: Check) -> bool:
+    if volume := check.details.read_as(FlaggedVolumeDetails):
+        return any(
+            (s.measure, s.direction) == (Measure.ROWS, VolumeStatus.SPIKE) for s in volume.findings
+        )
+    values = check.details.read_as(ValuesDetails)
+    repeats = (AnomalyKind.COPIED, AnomalyKind.REPEATED)
+    return values is not None and any(each.kind in repeats for each in values.anomalies)
 
 
 def _moved(transaction: Transaction, loads: Mapping[date, Sequence[Load]]) -> dict[date, int]:

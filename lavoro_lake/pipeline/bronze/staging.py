@@ -21,10 +21,12 @@ from lavoro_lake.warehouse.quoting import Sql, identifier
 
 
 def stage_loads(
-    transaction: Transaction, loads: Mapping[date, Sequence[Load]]
+    transaction: Transaction,
+    loads: Mapping[date, Sequence[Load]],
+    table: Table[Source] | None = None,
 ) -> tuple[list[str], Sql]:
-    """Return the table's columns, and a query of the days' rows in them."""
-    lake, table, session = transaction.lake, transaction.table, transaction.session
+    """Return the columns of the table, by default the one being built, and a query of the rows."""
+    lake, table, session = transaction.lake, table or transaction.table, transaction.session
     days_of: dict[str, list[date]] = defaultdict(list)
     with_rows = {}
     for day, shown in loads.items():

@@ -8,6 +8,7 @@ from functools import cached_property
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline.commit.transaction import Transaction
+from lavoro_lake.quality.days.changed_rows import CHANGES
 from lavoro_lake.quality.days.checks import DELIVERY
 from lavoro_lake.quality.days.vanished_rows import VANISHED
 from lavoro_lake.quality.volume.check import VOLUME
@@ -39,12 +40,14 @@ class Holds:
 
     def settle(self, attempt: Attempt) -> Attempt:
         """Pass the checks that a release covers, and hold the day if any other still blocks."""
-        checks = [self._settled(attempt, check) for check in attempt.checks]
-        attempt = replace(attempt, checks=tuple(checks))
-        if not (held := [check for check in checks if check.holds]):
+        attempt = self.with_releases(attempt)
+        if not (held := [check for check in attempt.checks if check.holds]):
             return attempt
         message = " ".join(check.summary for check in held)
         return replace(attempt, state=State.HELD, message=message, version=None)
+
+    def with_releases(self, attempt: Attempt) -> Attempt:
+        return replace(attempt, checks=tuple(self._settled(attempt, c) for c in attempt.checks))
 
     def release_of(
         self, attempt: Attempt, check: str, findings: Collection[Finding] = ()
@@ -58,13 +61,14 @@ class Holds:
                 and check in release.checks
                 and keys <= {*release.findings}
             ):
-                # Extracting the same rows again says nothing new about their volume.
-                alike = check == VOLUME and release.source == attempt.ledger.source
+                # Extracting the same rows again says nothing new about their volume or their keys.
+                is_of_keys = check == CHANGES and all(finding.key for finding in findings)
+                alike = (check == VOLUME or is_of_keys) and release.source == attempt.ledger.source
                 # That a file has no rows of the day is true whatever other files arrive.
                 if alike or check == DELIVERY or release.loads == self._loads(attempt):
                     return release
         # Whoever accepted that rows vanished from a load has accepted that the day is short.
-        for release in reversed(self._releases_in_bronze if check == VOLUME else []):
+        for release in reversed(self._releases_in_bronze if check in (VOLUME, CHANGES) else []):
             is_of_day = release.day == attempt.day and VANISHED in release.checks
             if is_of_day and set(release.loads) <= set(self._loads(attempt)):
                 return release

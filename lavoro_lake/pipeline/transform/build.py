@@ -83,7 +83,7 @@ class TemplateBuilder(Builder[StagedDays]):
         unique = keys.deduplicate(good)
         if not unique.restated.keys().isdisjoint(staged.days):
             return self._held_days_first(staged.blocked, rows, checks, attempts)
-        attempts |= {day: unique.applied(attempts[day]) for day in good}
+        attempts |= {day: unique.applied(attempts[day], rows.holds) for day in good}
         changes: list[Change] = [*unique.changes]
         changes += (record for check in checks for record in check.records(attempts))
         if changed := [*good, *unique.restated]:

@@ -12,10 +12,14 @@ from decimal import Decimal
 from lavoro_lake.lake import Lake
 from lavoro_lake.model.naming import Relation
 from lavoro_lake.model.table import AnyTable
+from lavoro_lake.model.values import ValueLimits
+from lavoro_lake.pipeline.commit.holds import Holds
 from lavoro_lake.pipeline.commit.table_storage import DUPLICATES, companion, schema_of
 from lavoro_lake.pipeline.commit.transaction import Transaction
+from lavoro_lake.pipeline.transform.changes import with_lost_keys
 from lavoro_lake.quality.days.checks import RULES
 from lavoro_lake.quality.days.rules_check import RulesDetails
+from lavoro_lake.quality.limits import value_limits
 from lavoro_lake.quality.rows.rule_pass import Judged
 from lavoro_lake.quality.rows.rules import DUPLICATE
 from lavoro_lake.records.attempt import Attempt, Check
@@ -37,13 +41,17 @@ class Deduplicated:
     restated: Mapping[date, Attempt] = field(default_factory=dict)
     attempts: Sequence[Attempt] = ()
     changes: Sequence[Replace] = ()
+    limits: ValueLimits = field(default_factory=ValueLimits)
 
-    def applied(self, attempt: Attempt) -> Attempt:
+    def applied(self, attempt: Attempt, holds: Holds) -> Attempt:
         lost, ledger = self.lost.get(attempt.day, Tally()), attempt.ledger
         balanced = replace(ledger, valid=ledger.valid - lost, rejected=ledger.rejected + lost)
         day = attempt.day
         checks = (self._with_duplicates(c, day) if c.name == RULES else c for c in attempt.checks)
-        return replace(attempt, ledger=balanced, checks=tuple(checks))
+        attempt = replace(attempt, ledger=balanced, checks=tuple(checks))
+        if not lost.rows:
+            return attempt
+        return holds.with_releases(with_lost_keys(attempt, lost, self.limits))
 
     def _with_duplicates(self, check: Check, day: date) -> Check:
         lost = self.lost.get(day, Tally()).rows
@@ -103,7 +111,8 @@ class KeysAcrossDays:
         every = [*days, *others]
         kept = self._sql("losers", every, judged=rows)
         change = Replace(losers.relation, list(losers.types), kept, losers.day, every)
-        found = Deduplicated(rows, lost, disagreeing, changes=[change])
+        limits = value_limits(self._transaction.lake.catalog, self._transaction.table)
+        found = Deduplicated(rows, lost, disagreeing, changes=[change], limits=limits)
         return self._with_restated(found, others) if others else found
 
     def _defer_shared(self, days: Sequence[date]) -> Deferred:
@@ -126,7 +135,7 @@ class KeysAcrossDays:
     def _with_restated(self, found: Deduplicated, days: Sequence[date]) -> Deduplicated:
         transaction = self._transaction
         planner = transaction.planner_for(days, checks=True)
-        restated, attempts = {}, []
+        restated, attempts, holds = {}, [], Holds(transaction, days)
         for day in days:
             state = planner.state(transaction.table, day)
             if state is None or state.published is None:
@@ -134,5 +143,6 @@ class KeysAcrossDays:
             restated[day] = published = state.published
             # Only its rows change: a day that is held or stale stays so.
             rows = replace(state.last, ledger=published.ledger, version=transaction.id)
-            attempts.append(found.applied(replace(rows, extracted_at=published.extracted_at)))
+            rows = replace(rows, extracted_at=published.extracted_at)
+            attempts.append(found.applied(rows, holds))
         return replace(found, restated=restated, attempts=attempts)

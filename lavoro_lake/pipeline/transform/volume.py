@@ -1,18 +1,17 @@
 """Measures a silver table's staged days, and gives each its `volume` check."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from datetime import date, timedelta
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from decimal import Decimal
+from typing import Any
 
-from lavoro_lake.model.days import ONE_DAY, day_of, start_of
-from lavoro_lake.model.naming import Layer
-from lavoro_lake.pipeline.bronze.opening_day import opening_day
 from lavoro_lake.pipeline.transform.day_check import Attempts, DayCheck, StagedRows
+from lavoro_lake.pipeline.transform.whole_days import came_in_time_to_hold, whole_days
+from lavoro_lake.quality.limits import volume_limits
 from lavoro_lake.quality.privacy import privacy_of
 from lavoro_lake.quality.volume import SeriesMark, VolumeRule, VolumeStatus, table_series
 from lavoro_lake.quality.volume.check import VOLUME, check_volume
-from lavoro_lake.quality.volume.limits import limits_of
 from lavoro_lake.records.attempt import Attempt, Check
 from lavoro_lake.records.ctl.volumes import DayVolume, PastVolume, defer_volumes, volume_row
 from lavoro_lake.records.ledger import Tally
@@ -22,12 +21,14 @@ _NO_BRANCH = "SEM FILIAL"
 
 
 class VolumeCheck(DayCheck):
-    def __init__(self, staged: StagedRows) -> None:
+    def __init__(self, staged: StagedRows, profile: Callable[[date], Mapping[str, Any]]) -> None:
+        """`profile` gives more columns for a day's record, which spares them a statement."""
         super().__init__(staged)
+        self._profile = profile
         self._lake = self.transaction.lake
         self._days: dict[date, table_series.NewDay] = {}
         self._judgements: dict[date, table_series.TableVerdicts] = {}
-        self._whole = whole = [day for day, a in staged.attempts.items() if self._is_whole(a)]
+        self._whole = whole = whole_days(staged)
         if whole:
             self._by_branch = self._defer_branches()
             self._past = defer_volumes(
@@ -44,7 +45,7 @@ class VolumeCheck(DayCheck):
         table, branches, past = self.table, self._branches(), self._past()
         days = {day: self._new_day(attempts[day], branches.get(day, {})) for day in self._whole}
         self._days = days
-        limits = limits_of(self._lake.catalog, table)
+        limits = volume_limits(self._lake.catalog, table)
         rule = VolumeRule(limits, table.owner.calendar.open())
         amounts = bool(table.declaration.amount)
         self._judgements = table_series.judge_table(days, past, rule, amounts=amounts)
@@ -57,7 +58,7 @@ class VolumeCheck(DayCheck):
                 judgement.verdicts,
                 may_hold=judgement.verdicts[table_series.TABLE_ROWS].status is VolumeStatus.DROP
                 and _never_passed(past.get(day))
-                and self._came_within(day, timedelta(limits.hold_days)),
+                and came_in_time_to_hold(self.transaction, day),
             )
             for day, judgement in self._judgements.items()
         }
@@ -73,7 +74,7 @@ class VolumeCheck(DayCheck):
                 status=(verdict.status if verdict else VolumeStatus.NO_REFERENCE).value,
                 accepted=bool(self._days[day].accepted_as),
             )
-            row = volume_row(self.table.id, day, past)
+            row = volume_row(self.table.id, day, past) | dict(self._profile(day))
             row |= {"execucao_id": transaction.id, "sequencia": transaction.sequence}
             if verdict:
                 row |= {"referencia": verdict.reference, "desvio_percentual": verdict.deviation}
@@ -83,18 +84,6 @@ class VolumeCheck(DayCheck):
                 row |= [*zip(limits, amount.band, strict=True), ("valor_situacao", amount.status)]
             rows.append(row)
         return [transaction.control.append(transaction.session, "medicoes", rows)] if rows else []
-
-    def _is_whole(self, attempt: Attempt) -> bool:
-        """Leave out a day read before its end, one with no load, and the opening day."""
-        day, drivers = attempt.day, self.table.driving
-        if not attempt.extracted_at or day >= self._lake.today():
-            return False
-        end = start_of(day + ONE_DAY, self._lake.settings.timezone)
-        read = (self.transaction.planner.published(driver, day) for driver in drivers)
-        if any(each and each.started_at and each.started_at < end for each in read):
-            return False
-        sources = (driver for driver in drivers if driver.id.layer is Layer.BRONZE)
-        return all(day != opening_day(self._lake, source) for source in sources)
 
     def _new_day(self, attempt: Attempt, branches: Mapping[str, Tally]) -> table_series.NewDay:
         holds = self.staged.holds
@@ -126,15 +115,6 @@ class VolumeCheck(DayCheck):
             name, day = row["branch"] or _NO_BRANCH, found[row["_day"]]
             day[name] = day.get(name, Tally()) + Tally(row["total"], Decimal(row["amount"] or 0))
         return found
-
-    def _came_within(self, day: date, delay: timedelta) -> bool:
-        """Use the time of the day's first load, not the clock, so that a hold never expires."""
-        return any(
-            day_of(load.extracted_at, self._lake.settings.timezone) - day <= delay
-            and day in load.covered
-            for driver in self.table.driving
-            for load in self._lake.bronze.loads(driver.id)
-        )
 
 
 def _never_passed(past: PastVolume | None) -> bool:

@@ -1,6 +1,6 @@
 """Judges all the series of a table: rows and amount, for the whole table and for each branch."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import partial
@@ -83,19 +83,31 @@ def judge_table(
             doubted.add(day)
         return SeriesMark.FLAGGED if day in doubted else mark
 
+    for key, first, own in series_of(volumes, rule, amounts=amounts):
+        series = Series(own)
+        for day, volume in volumes.items():
+            if day in days and day >= first:
+                series.take(key.read(day, volume), partial(decide, key))
+            elif day >= first:
+                mark = SeriesMark.FLAGGED if day in doubted else _mark(past[day], key)
+                series.recall(key.read(day, volume, mark))
+    return {day: TableVerdicts(verdicts[day], marks[day]) for day in days}
+
+
+def series_of(
+    volumes: Mapping[date, DayVolume], rule: VolumeRule, *, amounts: bool
+) -> Iterator[tuple[SeriesKey, date, VolumeRule]]:
+    """List a table's series, its own rows first, each with its first day and its rule."""
     measures = list(Measure) if amounts else [Measure.ROWS]
     opened = _first_days(volumes)
     for branch, first in [(None, date.min), *opened.items()]:
         together = 1 if branch is None else len(opened) * len(measures)
-        for key in (SeriesKey(measure, branch) for measure in measures):
-            series = Series(replace(rule, measure=key.measure, together=together))
-            for day, volume in volumes.items():
-                if day in days and day >= first:
-                    series.take(key.read(day, volume), partial(decide, key))
-                elif day >= first:
-                    mark = SeriesMark.FLAGGED if day in doubted else _mark(past[day], key)
-                    series.recall(key.read(day, volume, mark))
-    return {day: TableVerdicts(verdicts[day], marks[day]) for day in days}
+        for measure in measures:
+            yield (
+                SeriesKey(measure, branch),
+                first,
+                replace(rule, measure=measure, together=together),
+            )
 
 
 def _first_days(volumes: Mapping[date, DayVolume]) -> dict[str, date]:

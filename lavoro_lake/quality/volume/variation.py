@@ -59,6 +59,7 @@ def count_range(expected: float, days: int, z: float) -> tuple[float, float]:
 
 def surprise_of_silence(expected: float, dispersion: float) -> float:
     """Return -log of the chance of no rows, where the variance is `dispersion` times the mean."""
-    if math.isclose(dispersion, 1):
-        return expected
+    if dispersion >= 1 - 1e-9:
+        # Rows come in orders. At worst they all have this size, and so there are fewest of them.
+        return expected / dispersion
     return expected * math.log(dispersion) / (dispersion - 1)

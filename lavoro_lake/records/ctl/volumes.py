@@ -38,6 +38,12 @@ TABLES: Declared = {
             "valor_limite_inferior": ("FLOAT64", "Menor valor normal; nulo se não há limite."),
             "valor_limite_superior": ("FLOAT64", "Maior valor normal; nulo se não há limite."),
             "valor_situacao": ("STRING", "Como `situacao`, pelo valor da tabela."),
+            "perfil": ("STRING", "JSON com o perfil dos valores do dia, sem dados pessoais."),
+            "perfil_situacao": ("STRING", "APROVADO, SINALIZADO ou NOVO_NORMAL, pelos valores."),
+            "perfil_repeticao": (
+                "FLOAT64",
+                "Maior fração das linhas que um dia anterior já tinha.",
+            ),
         },
     )
 }

@@ -9,7 +9,7 @@ from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.records.files.bronze_store import BronzeStore
 from lavoro_lake.records.files.manifest import Stored, new_id
 
-_FOLDER = TableId(Layer.BRONZE, "ctl", "_baseline")
+FOLDER = TableId(Layer.BRONZE, "ctl", "_baseline")
 
 
 class BaselineUpdate(Stored):
@@ -25,7 +25,7 @@ class BaselineUpdate(Stored):
 
 
 def read_baseline(store: BronzeStore) -> dict[str, str]:
-    updates = (store.read_manifest(BaselineUpdate, path) for path in store.manifest_paths(_FOLDER))
+    updates = (store.read_manifest(BaselineUpdate, path) for path in store.manifest_paths(FOLDER))
     return merged(update.values for update in updates)
 
 
@@ -39,8 +39,8 @@ def update_baseline(
 ) -> None:
     update = BaselineUpdate(values=values, recorded_at=now(), run_id=run_id, by=by, reason=reason)
     # Numbered, because the clocks of two machines may disagree.
-    number = len(store.manifest_paths(_FOLDER)) + 1
-    store.write_manifest(_FOLDER, f"{number:06}_{new_id(update.recorded_at)}", update)
+    number = len(store.manifest_paths(FOLDER)) + 1
+    store.write_manifest(FOLDER, f"{number:06}_{new_id(update.recorded_at)}", update)
 
 
 def merged(updates: Iterable[dict[str, str]]) -> dict[str, str]:

@@ -5,9 +5,9 @@ from datetime import date, timedelta
 import pytest
 import time_machine
 
+from lavoro_lake.model import portuguese as pt
 from lavoro_lake.model.days import now
 from lavoro_lake.model.doubts import DoubtCode
-from lavoro_lake.monitoring.alerts import portuguese as pt
 from lavoro_lake.monitoring.health.answer import Answer, summary_of
 from lavoro_lake.monitoring.health.facts import gather
 from lavoro_lake.records.attempt import State

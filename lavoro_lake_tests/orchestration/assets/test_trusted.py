@@ -80,7 +80,7 @@ def test_every_planned_check_has_a_result_and_only_the_cause_and_trusted_fail(la
         for check in checks
         for day in DAYS
     }
-    assert len(results) == 14 * 3
+    assert len(results) == 16 * 3
     assert {key for key, result in results.items() if not result.passed} == {
         (SILVER, "rules", D2),
         (SILVER, "trusted", D2),
@@ -98,14 +98,14 @@ def test_a_run_that_goes_well_does_not_say_that_outputs_are_missing(lake, instan
     assert [text for text in messages if "expected outputs" in text] == []
 
 
-def test_a_table_whose_volume_rule_is_off_has_no_such_check(lake):
+def test_a_table_whose_volume_and_values_are_not_judged_has_no_such_checks(lake):
     def names():
         graph = assemble(lake.open().catalog).resolve_asset_graph()
         return {check.name for check in graph.get(SILVER).check_keys}
 
-    assert names() == {"ledger", "rules", "volume", "trusted"}
-    lake.configure(volume={"enabled": False})
-    assert names() == {"ledger", "rules", "trusted"}
+    assert names() == {"ledger", "rules", "values", "volume", "changes", "trusted"}
+    lake.configure(volume={"enabled": False}, values={"enabled": False})
+    assert names() == {"ledger", "rules", "changes", "trusted"}
 
 
 def test_a_day_held_by_a_run_for_another_day_turns_red_and_what_it_reaches_yellow(lake, instance):
