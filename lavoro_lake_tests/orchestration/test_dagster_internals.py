@@ -12,6 +12,7 @@ from dagster._core.execution.plan import compute
 from dagster._core.storage.compute_log_manager import ComputeIOType
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 from dagster._core.storage.local_compute_log_manager import LocalComputeLogManager
+from dagster_shared.record import replace
 from dagster_webserver import cli, webserver
 
 import lavoro_lake
@@ -139,3 +140,25 @@ def test_the_web_server_calls_the_instance_before_it_builds_the_routes(instance,
 def test_a_companys_job_is_resolved_by_its_own_class(lake):
     job = assemble(lake.open().catalog).resolve_job_def("exemplo_arquivo")
     assert [node.name for node in job.nodes] == ["lake_exemplo_arquivo"]
+
+
+@pytest.mark.parametrize("day", [D1, D2], ids=["planned", "not planned"])
+def test_a_checks_result_is_stored_as_dagster_would_store_it(instance, day):
+    log, (done,) = instance.event_log_storage, instance.get_runs()
+    event = latest(instance, SILVER)[str(D1)].event
+    result = replace(event.dagster_event.event_specific_data, passed=False, partition=str(day))
+    event = event._replace(dagster_event=event.dagster_event._replace(event_specific_data=result))
+
+    def stored(store):
+        store(log, event)
+        record = latest(instance, SILVER)[str(day)]
+        last = instance.get_records_for_run(done.run_id).records[-1]
+        with log.index_connection() as connection:
+            query = f"SELECT * FROM asset_check_executions WHERE id = {record.id}"
+            row = dict(connection.exec_driver_sql(query).mappings().one())
+        assert row.pop("evaluation_event_storage_id") == last.storage_id
+        return row, last.event_log_entry
+
+    ours = stored(PooledSqliteEventLog.store_event)
+    assert ours[0]["execution_status"] == "FAILED"
+    assert ours == stored(ConsolidatedSqliteEventLogStorage.store_event)

@@ -10,11 +10,24 @@ from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
-from dagster import EventLogEntry, serialize_value
+from dagster import AssetCheckEvaluation, EventLogEntry, serialize_value
 from dagster._core.storage.asset_check_execution_record import AssetCheckExecutionRecordStatus
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
-from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, AssetKeyTable
+from dagster._core.storage.event_log.schema import (
+    AssetCheckExecutionsTable,
+    AssetKeyTable,
+    SqlEventLogStorageTable,
+)
+
+_Status = AssetCheckExecutionRecordStatus
+_INSERT_EVENT = SqlEventLogStorageTable.insert()
+_UPDATE_PLANNED = AssetCheckExecutionsTable.update().where(
+    AssetCheckExecutionsTable.c.asset_key == sa.bindparam("of_asset"),
+    AssetCheckExecutionsTable.c.check_name == sa.bindparam("of_check"),
+    AssetCheckExecutionsTable.c.run_id == sa.bindparam("of_run"),
+    AssetCheckExecutionsTable.c.partition == sa.bindparam("of_day"),
+)
 
 
 class PooledSqliteEventLog(ConsolidatedSqliteEventLogStorage):
@@ -53,6 +66,29 @@ class PooledSqliteEventLog(ConsolidatedSqliteEventLogStorage):
         # Dagster asks before storing each materialization.
         return column_name in self._asset_columns
 
+    def store_event(self, event: EventLogEntry) -> None:
+        """Store a check's result in one commit. Dagster makes two, and serializes it twice."""
+        result = event.dagster_event.event_specific_data if event.dagster_event else None
+        if not (isinstance(result, AssetCheckEvaluation) and event.run_id):
+            return super().store_event(event)
+        row, target = self._event_to_row(event), result.target_materialization_data
+        status = _Status.SUCCEEDED if result.passed else _Status.FAILED
+        with self._connect() as connection:
+            event_id = connection.execute(_INSERT_EVENT, row).lastrowid
+            values = {
+                "of_asset": result.asset_key.to_string(),
+                "of_check": result.check_name,
+                "of_run": event.run_id,
+                "of_day": result.partition,
+                "execution_status": status.value,
+                "evaluation_event": row["event"],
+                "evaluation_event_timestamp": row["timestamp"],
+                "evaluation_event_storage_id": event_id,
+                "materialization_event_storage_id": target.storage_id if target else None,
+            }
+            was_planned = connection.execute(_UPDATE_PLANNED, values).rowcount
+        return None if was_planned else self.store_asset_check_event(event, event_id)
+
     def _store_asset_check_evaluation_planned(self, event: EventLogEntry, event_id: Any) -> None:
         """Serialize the event once. Dagster does it for each day, and compiles one huge INSERT."""
         planned = event.get_dagster_event().asset_check_planned_data
@@ -61,7 +97,7 @@ class PooledSqliteEventLog(ConsolidatedSqliteEventLogStorage):
             "asset_key": planned.asset_key.to_string(),
             "check_name": planned.check_name,
             "run_id": event.run_id,
-            "execution_status": AssetCheckExecutionRecordStatus.PLANNED.value,
+            "execution_status": _Status.PLANNED.value,
             "evaluation_event": serialize_value(event),
             "evaluation_event_timestamp": self._event_insert_timestamp(event),  # type: ignore[no-untyped-call]
             "evaluation_event_storage_id": event_id,

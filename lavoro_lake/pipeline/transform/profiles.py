@@ -26,7 +26,7 @@ from lavoro_lake.warehouse.interface import Session
 KEPT_VALUES = 64
 _LONGEST_VALUE = 200
 _PHONE = re.compile(r"\d\d\D{1,2}\d{4,5}[- ]?\d{4}\b")
-_LARGEST_SAMPLE = 4000
+_LARGEST_SAMPLE = 1600
 # An accented letter in UTF-8 that was read as Windows-1252, or a byte that could not be read. A
 # word may end in Ã before a quote, a dash or a trade mark, so those signs need a letter after them.
 GARBLED = r"(?i)Ã[\x{80}-\x{9F}¡-¬\x{AD}¯-º¼ƒ‡‰Š\x{201A}€]|Ã[“”•][A-Z]|Â[ºª°]|\x{FFFD}"

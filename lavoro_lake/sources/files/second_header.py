@@ -13,6 +13,7 @@ from lavoro_lake.sources.files.cells import REPEATED_HEADER, CellError, Cells, C
 from lavoro_lake.sources.files.column_formats import DATE_TYPES, NUMBER_TYPES
 from lavoro_lake.sources.files.headers import loose_heading
 from lavoro_lake.sources.files.request import ReadRequest
+from lavoro_lake.sources.typed_values import on_distinct
 
 _VALUE_START = r"^\W*(R\$\W*)?\d"
 _HEADING = re.compile(r"[^\W\d]\D*")
@@ -88,7 +89,7 @@ class SecondHeaders:
     def _count_rows_under(self, chunk: Chunk) -> None:
         """Count those that fit the columns' types. The others are flagged anyway."""
         if self._renamed_at is not None:
-            fit = (pc.match_substring_regex(chunk.columns[i], _VALUE_START) for i in self._typed)
+            fit = (_starts_as_value(chunk.columns[i]) for i in self._typed)
             is_under = pc.greater(chunk.lines, self._renamed_at)
             self._rows_under_it += reduce(pc.and_, fit, is_under).true_count
 
@@ -96,9 +97,15 @@ class SecondHeaders:
         """Return the columns and lines of the few rows that may be a header."""
         rows = pa.record_batch([*chunk.columns, chunk.lines], [""] * (len(chunk.columns) + 1))
         for position in self._typed:
-            is_value = pc.match_substring_regex(rows[position], _VALUE_START)
+            if not rows.num_rows:
+                return [[]]
+            is_value = on_distinct(rows[position], _starts_as_value)
             rows = rows.filter(pc.invert(is_value.fill_null(False)))
         if len(rows) > _FEW_ROWS:
             found = (pc.is_in(pc.utf8_lower(c), self._spellings) for c in rows.columns[:-1])
             rows = rows.filter(reduce(pc.or_, found))
         return [column.to_pylist() for column in rows.columns]
+
+
+def _starts_as_value(cells: pa.Array) -> pa.Array:
+    return pc.match_substring_regex(cells, _VALUE_START)
