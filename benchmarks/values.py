@@ -77,7 +77,10 @@ def main() -> None:
     print(f"||{'|'.join(results)}|\n|-{'|-' * len(results)}|")
     for line in next(iter(results.values())):
         spell = "{:,.0f}" if line in ("Days judged", "Rows a day") else "{:.1%}"
-        print(f"|{line}|{'|'.join(spell.format(each[line]) for each in results.values())}|")
+        cells = (
+            "" if np.isnan(each[line]) else spell.format(each[line]) for each in results.values()
+        )
+        print(f"|{line}|{'|'.join(cells)}|")
 
 
 def measure(folder: Path, sales: pd.DataFrame, country: str = "BR") -> dict[str, float]:

@@ -186,8 +186,7 @@ class _Search:
             found = self._of_state.get(source, {}).get(doubt.day, [])
         if not found:
             message = _message(doubt, last)
-            # One table's odd days are one cause, though each has its own figures.
-            key = message if doubt.code is DoubtCode.STALE else table
+            key = message if doubt.code is DoubtCode.STALE else (table, _subject(doubt, last))
             found = [self._add(doubt.code, key, message, table, status.day, last)]
             found[0].doubts.append(doubt)
         self._of_doubt[doubt] = found
@@ -223,6 +222,15 @@ class _Search:
             cause.attempts.append(last)
         cause.origins.setdefault(table, set()).add(day)
         return cause
+
+
+def _subject(doubt: Doubt, last: Attempt | None) -> str:
+    """A table's odd days are one cause, whatever their figures, if the same thing is odd."""
+    if not last or doubt.code not in (DoubtCode.UNUSUAL_AMOUNT, DoubtCode.UNUSUAL_CONTENT):
+        return ""
+    findings = (each for check in last.checks if not check.passed for each in check.findings)
+    # What follows an underscore in a key is a count.
+    return next((each.key.partition("_")[0] for each in findings if each.code == doubt.code), "")
 
 
 def _explains(cause: Cause, status: DayStatus) -> bool:

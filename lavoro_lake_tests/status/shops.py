@@ -42,7 +42,7 @@ GERENTES = SourceFiles(
 )
 
 class VendaComGerente(Venda):
-    gerente: str = column("Gerente no dia.")
+    gerente: str = column("Gerente no dia.", changing=True)
 
 SILVER = replace(SILVER, contract=VendaComGerente)
 VENDAS = replace(VENDAS, contract=VendaComGerente)

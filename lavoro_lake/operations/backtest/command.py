@@ -11,7 +11,7 @@ from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline.transform.past_profiles import defer_past
 from lavoro_lake.pipeline.transform.profiles import defer_profiles
 from lavoro_lake.quality.days.changed_rows import CHANGES
-from lavoro_lake.quality.limits import volume_limits
+from lavoro_lake.quality.limits import require_known_names, volume_limits
 from lavoro_lake.quality.values.check import ValueRule, judge_values, with_first_days
 from lavoro_lake.quality.values.history import ProfiledDay
 from lavoro_lake.quality.volume import VolumeRule, VolumeVerdict, replay_without_releases
@@ -45,6 +45,7 @@ def volume_rule(lake: Lake, table: AnyTable) -> VolumeRule:
 
 
 def replay_table(lake: Lake, table: AnyTable, rule: VolumeRule) -> list[ReplayedDay]:
+    require_known_names(lake.catalog)
     first, last = lake.settings.start_date, lake.today()
     with lake.warehouse.reader() as session:
         past = read_volumes(lake.control, session, table.id, (first, last), branches_from=first)

@@ -22,6 +22,7 @@ from lavoro_lake.model.table import AnyTable
 from lavoro_lake.operations.doctor.diagnosis import Diagnosis, DiagnosisLevel, run_check
 from lavoro_lake.operations.doctor.sources import check_database, check_drop_folder
 from lavoro_lake.pipeline.guards.check import judge_settings
+from lavoro_lake.quality.limits import require_known_names
 from lavoro_lake.storage.shared_database import MISSING_EXTRA
 
 _BUCKET_PERMISSIONS = [f"storage.objects.{verb}" for verb in ("create", "get", "list")]
@@ -66,6 +67,7 @@ def _stops(lake: Lake, read: Sequence[AnyTable]) -> Iterator[tuple[DiagnosisLeve
 
 
 def _settings(lake: Lake) -> Iterator[tuple[DiagnosisLevel, str]]:
+    require_known_names(lake.catalog)
     companies = counted(len(lake.settings.companies), "company", "companies")
     tables = counted(len(lake.catalog.tables), "table")
     yield (

@@ -46,7 +46,10 @@ class ChangesCheck(DayCheck):
             earlier = _details(before, only_open=True).restatement if before else None
             if earlier and self._still_open(day, earlier):
                 found[day] = earlier
-        return {day: check_changes(found.get(day), Tally(), 0, self._limits) for day in attempts}
+        return {
+            day: check_changes(ChangesDetails(restatement=found.get(day)), 0, self._limits)
+            for day in attempts
+        }
 
     def _published(self, day: date) -> Attempt | None:
         return self.transaction.planner.published(self.table, day)
@@ -123,12 +126,22 @@ class ChangesCheck(DayCheck):
         return self.transaction.session.rows(query)
 
 
-def with_lost_keys(attempt: Attempt, lost: Tally, limits: ValueLimits) -> Attempt:
-    """Judge a day again, now that it loses this much more to other days, or regains it."""
-    total = _details(attempt).lost + lost
-    restatement = _details(attempt, only_open=True).restatement
-    rows = attempt.ledger.valid.rows
-    check = check_changes(restatement, total if total.rows > 0 else Tally(), rows, limits)
+def with_moved_keys(
+    attempt: Attempt, lost: Tally, taken: int | None, limits: ValueLimits
+) -> Attempt:
+    """Judge a day again, now that it loses this much more to other days, or regains it.
+
+    `taken` counts all the keys that it wins from them, if that is known anew.
+    """
+    before = _details(attempt)
+    total = before.lost + lost if before.lost.rows + lost.rows > 0 else Tally()
+    details = ChangesDetails(
+        restatement=_details(attempt, only_open=True).restatement,
+        rows_lost_to_other_days=total.rows,
+        amount_lost_to_other_days=total.amount,
+        keys_taken_from_other_days=before.keys_taken_from_other_days if taken is None else taken,
+    )
+    check = check_changes(details, attempt.ledger.valid.rows, limits)
     return replace(attempt, checks=(*(c for c in attempt.checks if c.name != CHANGES), check))
 
 

@@ -16,7 +16,7 @@ from lavoro_lake.model.values import ValueLimits
 from lavoro_lake.pipeline.commit.holds import Holds
 from lavoro_lake.pipeline.commit.table_storage import DUPLICATES, companion, schema_of
 from lavoro_lake.pipeline.commit.transaction import Transaction
-from lavoro_lake.pipeline.transform.changes import with_lost_keys
+from lavoro_lake.pipeline.transform.changes import with_moved_keys
 from lavoro_lake.quality.days.checks import RULES
 from lavoro_lake.quality.days.rules_check import RulesDetails
 from lavoro_lake.quality.limits import value_limits
@@ -41,6 +41,7 @@ class Deduplicated:
     restated: Mapping[date, Attempt] = field(default_factory=dict)
     attempts: Sequence[Attempt] = ()
     changes: Sequence[Replace] = ()
+    taken: Mapping[date, int] = field(default_factory=dict)  # The keys that each staged day wins.
     limits: ValueLimits = field(default_factory=ValueLimits)
 
     def applied(self, attempt: Attempt, holds: Holds) -> Attempt:
@@ -49,9 +50,9 @@ class Deduplicated:
         day = attempt.day
         checks = (self._with_duplicates(c, day) if c.name == RULES else c for c in attempt.checks)
         attempt = replace(attempt, ledger=balanced, checks=tuple(checks))
-        if not lost.rows:
+        if not (lost.rows or day in self.taken):
             return attempt
-        return holds.with_releases(with_lost_keys(attempt, lost, self.limits))
+        return holds.with_releases(with_moved_keys(attempt, lost, self.taken.get(day), self.limits))
 
     def _with_duplicates(self, check: Check, day: date) -> Check:
         lost = self.lost.get(day, Tally()).rows
@@ -99,11 +100,14 @@ class KeysAcrossDays:
         flips = session.stage(self._sql("key_changes", days))
         lost: dict[date, Tally] = {}
         disagreeing: dict[date, int] = {}
+        taken: dict[date, int] = {}
         for row in session.rows(self._sql("key_change_totals", days, flips=flips)):
             if row["flipped"]:
                 lost[row["day"]] = Tally(row["total"], Decimal(row["amount"] or 0))
             if row["disagreeing"] and row["day"] in days:
                 disagreeing[row["day"]] = row["disagreeing"]
+            if row["taken"] and row["day"] in days:
+                taken[row["day"]] = row["taken"]
         others, rows = sorted(lost.keys() - set(days)), self._judged.relation
         if lost:
             query = self._sql("deduplicated", days, flips=flips, others=others, duplicate=DUPLICATE)
@@ -112,7 +116,7 @@ class KeysAcrossDays:
         kept = self._sql("losers", every, judged=rows)
         change = Replace(losers.relation, list(losers.types), kept, losers.day, every)
         limits = value_limits(self._transaction.lake.catalog, self._transaction.table)
-        found = Deduplicated(rows, lost, disagreeing, changes=[change], limits=limits)
+        found = Deduplicated(rows, lost, disagreeing, changes=[change], taken=taken, limits=limits)
         return self._with_restated(found, others) if others else found
 
     def _defer_shared(self, days: Sequence[date]) -> Deferred:

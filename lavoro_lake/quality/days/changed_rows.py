@@ -51,24 +51,23 @@ class ChangesDetails(Details):
     restatement: Reload | None = None
     rows_lost_to_other_days: int = 0
     amount_lost_to_other_days: Decimal = Decimal(0)
+    keys_taken_from_other_days: int = 0
 
     @property
     def lost(self) -> Tally:
         return Tally(self.rows_lost_to_other_days, self.amount_lost_to_other_days)
 
 
-def check_changes(restatement: Reload | None, lost: Tally, rows: int, limits: ValueLimits) -> Check:
-    """`lost` is what other days have taken by having the same keys, and `rows` is what is left."""
-    found = [_restated(restatement)] if restatement else []
+def check_changes(details: ChangesDetails, rows: int, limits: ValueLimits) -> Check:
+    """`rows` is what the day has left, once each key is on one day only."""
+    found = [_restated(details.restatement)] if details.restatement else []
+    lost, taken = details.lost, details.keys_taken_from_other_days
     whole = rows + lost.rows
     is_most = lost.rows > max(_A_FEW, whole * max(50, limits.changed_percent) / 100)
     if is_most or _is_many(lost.rows, whole, limits):
-        found.append(_taken(lost, whole))
-    details = ChangesDetails(
-        restatement=restatement,
-        rows_lost_to_other_days=lost.rows,
-        amount_lost_to_other_days=lost.amount,
-    )
+        found.append(_lost(lost, whole))
+    if 2 * taken > rows and _is_many(taken, rows, limits):
+        found.append(_taken(taken, rows))
     summary = " ".join(text for text, _ in found)
     summary = summary or "Few rows of a trusted version, or none, were changed or removed."
     return Check(CHANGES, not found, summary, False, details, tuple(each for _, each in found))
@@ -93,7 +92,16 @@ def _restated(reload: Reload) -> tuple[str, Finding]:
     return text, Finding(DoubtCode.UNUSUAL_CONTENT, cause, after - before)
 
 
-def _taken(lost: Tally, whole: int) -> tuple[str, Finding]:
+def _taken(keys: int, rows: int) -> tuple[str, Finding]:
+    text = (
+        f"Its {counted(rows, 'row')} have taken the keys of {keys:,} rows of other days, as when "
+        "a file is sent again with a new date. See ctl.rejeitados."
+    )
+    cause = f"Este dia levou {pt.number(keys)} linhas de outros dias, por ter as mesmas chaves."
+    return text, Finding(DoubtCode.UNUSUAL_CONTENT, cause, None, f"taken_{keys}")
+
+
+def _lost(lost: Tally, whole: int) -> tuple[str, Finding]:
     text = (
         f"Other days have taken the keys of {lost.rows:,} of its {counted(whole, 'row')}, worth "
         f"{lost.amount:,.2f}, as when a file is sent again with a new date. See ctl.rejeitados."

@@ -121,7 +121,9 @@ def _usual_typical(
     def unit() -> float:
         past = list(filter(None, (select(each.profile) for each in history.trusted)))
         freedom = sum(max(0, each.sized - 1) for each in past)
-        return sum(each.variance_log * each.sized for each in past) / max(1, freedom)
+        pooled = sum(each.variance_log * each.sized for each in past) / max(1, freedom)
+        # One odd row among a few alike moves their mean, but it raises their variance too.
+        return max(pooled, today.variance_log)
 
     if today.sized < _FEWEST_ROWS:
         return None

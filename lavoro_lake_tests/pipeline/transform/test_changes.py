@@ -8,7 +8,7 @@ import pytest
 from lavoro_lake.model.days import now
 from lavoro_lake.model.incident import IncidentKind
 from lavoro_lake.monitoring.alerts.detection import detect_incidents
-from lavoro_lake_tests.lakes import ORDERS, LakeFolder
+from lavoro_lake_tests.lakes import LakeFolder
 from lavoro_lake_tests.pipeline.transform.shop import (
     DAY,
     FIRST,
@@ -89,12 +89,17 @@ def test_a_released_restatement_is_the_trusted_version(lake):
 def test_a_day_that_loses_its_keys_is_doubted_until_it_has_them_back(lake):
     deliver(lake, DAY, changed(ROWS, day=DAY))
     assert (status(lake, FIRST), in_gold(lake, FIRST)) == (DOUBTED, None)
-    assert lake.sql("SELECT DISTINCT valor FROM ctl_dev.ressalvas") == [(-revenue(ROWS),)]
-    lake.run(ORDERS, FIRST)
+    amounts = "SELECT DISTINCT data_origem, valor FROM ctl_dev.ressalvas ORDER BY 1"
+    assert lake.sql(amounts) == [(FIRST, -revenue(ROWS)), (DAY, None)]
     lake.run(GOLD, FIRST)
-    assert status(lake, FIRST) == DOUBTED
+    lake.run(GOLD, DAY)
+    assert [status(lake, FIRST), status(lake, DAY)] == [DOUBTED, DOUBTED]
+    told = lake.call("status").stdout
+    assert f"{FIRST}\n  Other days have taken the keys of 480" in told
+    assert f"{DAY}\n  Its 480 rows have taken the keys of 480" in told
 
     deliver(lake, DAY, orders(DAY))
+    assert status(lake, DAY) == TRUSTED
     assert (status(lake, FIRST), in_gold(lake, FIRST)) == (TRUSTED, revenue(ROWS))
 
 

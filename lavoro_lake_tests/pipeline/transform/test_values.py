@@ -181,8 +181,9 @@ def test_limits_are_set_for_a_table_and_a_misspelt_column_is_refused(shop):
     shop.configure(str(FIRST), values={"tables": {"pedidos": limits}})
     assert check(deliver(shop, DAY, changed(priced(ROWS, "1.5"), category="")), "values").passed
     shop.configure(str(FIRST), values={"ignore": ["categorias"]})
-    refused = shop.call("run", GOLD, "--from", DAY)
-    assert (refused.returncode, "Try: categoria" in refused.stderr) == (2, True)
+    for refused in (shop.call("run", GOLD, "--from", DAY), shop.call("backtest", GOLD)):
+        assert (refused.returncode, "Try: categoria" in refused.stderr) == (2, True)
+    assert "Try: categoria" in shop.call("doctor").stdout
 
 
 @pytest.mark.slow

@@ -1,5 +1,5 @@
 -- The rows whose outcome changes when these days are published: those that lose their key to
--- another day, and those that regain it. Also those that lose to a row of another amount.
+-- another day, and those that regain it. Also those that lose to these days, or to another amount.
 {% macro candidates(relation, day, won) %}
 SELECT
   {{ table.key | names }},
@@ -47,4 +47,4 @@ ranked AS (
 
 SELECT _day, _amount, brz_load_id, brz_row, _wins, _won, _winning_day, _disagrees
 FROM ranked
-WHERE _wins != _won OR _disagrees
+WHERE _wins != _won OR _disagrees OR NOT _wins AND {{ among('_winning_day', days) }}
