@@ -4,6 +4,7 @@ When test_statements.py names a template that none reaches, add a function here,
 `@scenario`. It is given an empty lake folder, and may do whatever a user would.
 """
 
+import shutil
 from datetime import date, timedelta
 from unittest.mock import patch
 
@@ -22,6 +23,7 @@ from lavoro_lake.monitoring.alerts.run_failures import unrecorded_failure
 from lavoro_lake.monitoring.alerts.watch import watch
 from lavoro_lake.monitoring.health.facts import gather
 from lavoro_lake.operations.month_close.command import close_month
+from lavoro_lake.pipeline.guards.check import judge_settings
 from lavoro_lake.records.ctl import differences
 from lavoro_lake_tests.lakes import CASES, ORDERS
 from lavoro_lake_tests.pipeline.mini_erp import drop, mini
@@ -60,6 +62,9 @@ def every_table_of_one_company_on_each_system(lake):
     }
     lake.configure(str(DAYS[0]), companies=companies)
     lake.load([str(table) for table in lake.open().catalog.tables], *DAYS)
+    # A lake from before the baseline was kept has its ids read.
+    shutil.rmtree(lake.path / "bronze/bronze_ctl_dev")
+    assert not judge_settings(Run(lake.open(), "test")).stops
 
 
 @scenario
@@ -76,6 +81,15 @@ def a_file_sent_again_without_one_of_its_days(lake):
         lake.drop_orders("a.csv", f"P-{day};{day};SP;Bebidas;10,00;1;pago")
         lake.run(ORDERS, day)
     assert lake.call("release", ORDERS, DAYS[0], "--reason", "Era um teste.").returncode == 0
+
+
+@scenario
+def a_day_that_is_rewritten_and_put_back(lake):
+    for price in (10, 11, 10):
+        lake.drop_orders(
+            "a.csv", *(f"P-{n};{DAYS[0]};SP;Bebidas;{price};1;pago" for n in range(20))
+        )
+        lake.load(ORDERS, DAYS[0])
 
 
 @scenario

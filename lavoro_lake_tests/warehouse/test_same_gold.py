@@ -73,8 +73,9 @@ def test_protheus_billing_has_the_known_totals_and_the_same_rows_as_on_duckdb(la
         "SELECT camada, tabela, data_particao, situacao, linhas_origem, linhas_validas, "
         "valor_valido, linhas_rejeitadas, linhas_filtradas, alertas FROM ctl_dev.execucao",
         "SELECT tabela, data_particao, motivo, regras, chave, valor FROM ctl_dev.ocorrencias",
+        "SELECT tabela, data_particao, perfil FROM ctl_dev.medicoes",
     ],
-    ids=["attempts", "rule failures"],
+    ids=["attempts", "rule failures", "profiles"],
 )
 def test_the_records_are_the_same_as_on_duckdb(lake, on_duckdb, query):
     # Another test runs this table again.
@@ -94,3 +95,12 @@ def test_a_run_through_dagster_replaces_its_days_and_doubles_nothing(lake):
         "WHERE tabela = 'fato_vendas_diarias' AND data_particao = DATE '2026-01-03'"
     )
     assert attempts == [("PUBLICADA",), ("PUBLICADA",)]
+
+
+@pytest.mark.slow
+def test_a_rewritten_day_is_doubted_until_its_rows_are_back(lake):
+    day, doubted = "2026-01-20", []
+    for price in (10, 11, 10):
+        lake.drop_orders("b.csv", *(f"B-{n};{day};SP;Bebidas;{price};1;pago" for n in range(20)))
+        doubted.append(lake.run(ORDERS, day)["silver", ORDERS, day].has_findings)
+    assert doubted == [False, True, False]
