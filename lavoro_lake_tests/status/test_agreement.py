@@ -37,7 +37,6 @@ _FROM, _TO = map(int, os.environ.get("LAVORO_TEST_SEEDS", "100-102").split("-"))
 SLOW_SEEDS, SLOW_STEPS = range(_FROM, _TO + 1), 15
 CALENDAR = "gold_operacoes.dim_calendario"
 SERIOUS = {"DIVERGENTE", "DESATUALIZADA", "EM_ANDAMENTO"}
-UNUSUAL = {"VOLUME_ATIPICO", "VALOR_ATIPICO", "CONTEUDO_ATIPICO"}
 
 
 class Doubt(NamedTuple):
@@ -133,13 +132,13 @@ def check_health_page(history, sql):
         is_published = sql.states.get(key) in ("PUBLICADA", "PARCIAL")
         return not is_published or any(doubt.code in SERIOUS for doubt in doubts)
 
-    # An unusual earlier day does not spoil a total.
+    # An unusual volume on an earlier day does not spoil a total.
     worrying = [
         (table, other)
         for table, other in sql.untrusted
         if other == day
         or (other < day and sql.states.get((table, other)) != "PUBLICADA")
-        or (other < day and not set(sql.codes((table, other))) <= UNUSUAL)
+        or (other < day and sql.codes((table, other)) != ["VOLUME_ATIPICO"])
     ]
     if any(is_unusable((table, day)) for table in GOLD):
         assert facts.summary.answer is Answer.NO

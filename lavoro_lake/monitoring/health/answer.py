@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from enum import Enum
 
+from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.records.attempt import State
@@ -62,5 +63,5 @@ def summary_of(statuses: Statuses, day: date) -> Summary:
 
 
 def _spoils_totals(status: DayStatus) -> bool:
-    lasting = any(doubt.code.kind.reaches_later_days for doubt in status.doubts)
+    lasting = any(doubt.code is not DoubtCode.UNUSUAL_VOLUME for doubt in status.doubts)
     return lasting or status.state is not State.PUBLISHED

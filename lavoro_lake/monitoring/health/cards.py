@@ -30,7 +30,7 @@ class Card:
     tables: Sequence[AnyTable]
     days: Sequence[date]
     reaches: Sequence[AnyTable]  # In gold.
-    is_pressing: bool  # An unusual day that is over can wait.
+    is_pressing: bool  # An unusual volume that is over can wait.
     title: str
     figures: Sequence[str]
     steps: Sequence[Step]
@@ -51,7 +51,7 @@ def _card(cause: Cause, day: date) -> Card:
         cause.tables,
         cause.days,
         [table for table in {**cause.origins, **cause.reaches} if table.id.layer is Layer.GOLD],
-        cause.code not in UNUSUAL or day in cause.days,
+        cause.code != DoubtCode.UNUSUAL_VOLUME or day in cause.days,
         sign.title.format(_who(cause.tables)),
         _figures(cause),
         _steps(cause),
