@@ -66,7 +66,8 @@ def leave_dead_runs_alone():
         (commit_the_delete_alone, {WHOLE, BALANCED}),
         (take_a_known_name_for_a_known_file, {SAME}),
         (miscount_the_filtered_rows, {BALANCED}),
-        (forget_which_tables_read_which, {TRUSTED}),
+        # The rewritten days stay in doubt after the rerun, and gold does not show that either.
+        (forget_which_tables_read_which, {TRUSTED, SAME}),
         (tidy_up_the_manifests, {UNCHANGED}),
         (leave_dead_runs_alone, {FREE}),
     ],

@@ -11,6 +11,8 @@ from types import SimpleNamespace
 import pytest
 import sqlalchemy as sa
 
+from lavoro_lake.pipeline.guards.other_database import _address
+from lavoro_lake.records.files.baseline import update_baseline
 from lavoro_lake.sources.database.spool import Spool
 from lavoro_lake_tests.faults import invariants
 from lavoro_lake_tests.faults.conftest import SEED
@@ -72,13 +74,23 @@ def repriced(world):
     return replace(world, sales=sales)
 
 
+def know_the_address(folder):
+    """Spare the relay's port the comparison that a new address gets before any load."""
+    lake = folder.open()
+    (table,) = lake.catalog.named("bronze.nova_loja_vendas")
+    update_baseline(lake.bronze, {"database nova": _address(table.owner, table)}, "test")
+
+
+@pytest.mark.parametrize("address", ["known", "new"])
 def test_a_connection_cut_each_time_fails_its_days_and_one_cut_once_is_not_noticed(
-    on_postgresql, erp, tmp_path
+    on_postgresql, erp, tmp_path, address
 ):
     scenario, goes_on = on_postgresql.again, [False] * 5  # A run tries four times.
     lake = scenario.copy_to(tmp_path / "lake")
     with relayed(erp, lambda: goes_on.pop() if goes_on else True) as relay:
         on_postgresql.after.set_up(lake, relay)
+        if address == "known":
+            know_the_address(lake)
         result, sight = lavoro(lake, *scenario.command), look(lake)
         assert (result.returncode, goes_on) == (1, [False])
         assert "The database of nova stopped answering" in result.stderr
@@ -86,6 +98,7 @@ def test_a_connection_cut_each_time_fails_its_days_and_one_cut_once_is_not_notic
         old, new = scenario.versions
         assert [sight.days(t) for t in (B_SALES, G_SALES)] == [old[B_SALES], old[G_SALES]]
         assert sight.days(G_ORDERS) == new[G_ORDERS]  # The other company goes on.
+        know_the_address(lake)
         assert not scenario.judge(lake)
         assert not goes_on
 
@@ -100,6 +113,7 @@ def test_rows_that_change_in_postgresql_meanwhile_give_one_moment(on_postgresql,
 
     with relayed(erp, change) as relay:
         earlier.set_up(lake, relay)
+        know_the_address(lake)
         succeed(lake, *scenario.command)
         assert not list(invariants.whole(look(lake), [earlier.expected()]))
         assert not replace(scenario, versions=[earlier.expected(), *scenario.versions]).judge(lake)

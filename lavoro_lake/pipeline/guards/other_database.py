@@ -26,6 +26,7 @@ from lavoro_lake.pipeline.bronze.load_fingerprints import columns_of, of_loads
 from lavoro_lake.pipeline.bronze.writer import days_of
 from lavoro_lake.pipeline.guards.stop import PublishedDays, Stop, Verdict
 from lavoro_lake.records.files.manifest import Load, current_loads
+from lavoro_lake.sources.database.connection import TransientError
 from lavoro_lake.sources.fingerprint import Fingerprint, FingerprintSpec
 from lavoro_lake.storage.database_url import read_url
 
@@ -128,6 +129,9 @@ def _overlaps(
     for table in tables:
         try:
             overlaps.append(_overlap(run, table, samples[table]))
+        except TransientError as error:
+            # The load might get through, and nothing would have been compared.
+            run.outages[table.owner.name] = error
         except (LakeError, OSError):
             continue  # Its load will say why. After an outage, the run does not connect again.
     return overlaps, len(overlaps) == len(tables)
