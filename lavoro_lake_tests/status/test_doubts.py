@@ -416,6 +416,7 @@ def test_releasing_a_load_does_not_end_a_difference_that_arose_after_it(held, tm
     assert untrusted(lake).get((FACT, D30)) == ("PUBLICADA", "DIVERGENTE")
 
 
+@pytest.mark.slow
 def test_releasing_a_load_does_not_end_a_difference_seen_before_and_after_it(lake):
     name, compare = f"sp_{D05}.csv", ("reconcile", DAILY_SALES, "--from", D05, "--to", D05)
     lake.configure(str(D05)).drop_orders(name, *orders("S", D05, 30))
@@ -482,6 +483,7 @@ def test_status_gives_the_same_entries_in_each_format(troubled):
     assert [Decimal(row["valor"]) for row in as_csv if row["codigo"] == "DIVERGENTE"] == [10]
 
 
+@pytest.mark.slow
 def test_a_rebuild_restores_every_doubt(troubled, tmp_path):
     lake = copy_of(troubled, tmp_path)
     every_doubt = "SELECT * FROM ctl_dev.ressalvas"
@@ -535,6 +537,7 @@ def test_a_day_whose_source_was_never_read_cannot_be_released(lake):
     assert [state for state, _ in untrusted(lake).values()] == ["FALHA"]
 
 
+@pytest.mark.slow
 def test_the_releases_that_status_gives_for_a_file_leave_other_holds_alone(lake):
     lake.configure(str(D03))
     for day in (D03, D05):

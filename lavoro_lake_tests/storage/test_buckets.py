@@ -35,6 +35,7 @@ def create(lake, content):
         file.write(content() if callable(content) else content)
 
 
+@pytest.mark.slow
 def test_files_in_a_bucket_reach_gold_through_bronze_in_a_bucket(lake, bucket):
     bucket.put(f"entrada/{ORDERS}/", b"")  # The console makes one of these for a folder.
     bucket.put(f"entrada/{ORDERS}_antigos/outro.csv", b"not this table's")

@@ -32,6 +32,7 @@ def test_a_rejected_row_makes_its_day_partial_by_its_amount(cases):
     assert cases.missing("pedidos_de_compra") == {SECOND: 0}  # With no rate, nobody knows it.
 
 
+@pytest.mark.slow
 def test_billing_needs_only_its_own_tables_and_follows_the_companys_cfops(tmp_path):
     erp = load_billing(tmp_path, "protheus")
     assert erp.daily_billing() == expected_billing("protheus")

@@ -46,6 +46,7 @@ def test_a_figure_that_nothing_confirms_is_kept_with_a_warning(cases):
     assert cases.warnings("estoque") == [("SEM_CUSTO", 0)]
 
 
+@pytest.mark.slow
 def test_billing_and_its_sellers_need_only_their_own_tables(tmp_path):
     erp = load_billing(tmp_path, "sap")
     assert erp.daily_billing() == expected_billing("sap")

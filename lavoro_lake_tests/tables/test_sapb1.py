@@ -43,6 +43,7 @@ def test_no_customer_reaches_the_bronze_of_operations(cases):
         assert cases.lake.sql(query) == [("F0001",)]
 
 
+@pytest.mark.slow
 def test_billing_needs_only_its_own_tables(tmp_path):
     assert load_billing(tmp_path, "sapb1").daily_billing() == expected_billing("sapb1")
 

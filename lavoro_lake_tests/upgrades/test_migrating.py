@@ -89,6 +89,7 @@ def test_a_new_column_makes_the_earlier_days_stale_and_loading_them_fills_it(lak
     assert "empty in it: sigla" in attempts["gold", "fato_fechadas", FIRST].message
 
 
+@pytest.mark.slow
 def test_changes_that_could_lose_data_are_refused_and_the_way_forward_works(lake):
     upgrade_warehouse(lake.open())  # The first write adds columns to the ctl tables.
     before = contents(lake)

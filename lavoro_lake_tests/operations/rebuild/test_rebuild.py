@@ -25,6 +25,8 @@ from lavoro_lake_tests.upgrades.shop import (
     text,
 )
 
+pytestmark = pytest.mark.slow
+
 FACT = "gold.fato_vendas"
 SALES = f"SELECT dia, valor FROM {GOLD}.fato_vendas ORDER BY 1"
 

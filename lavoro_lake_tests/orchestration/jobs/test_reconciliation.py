@@ -13,6 +13,8 @@ from lavoro_lake.orchestration.automation import source_sensors
 from lavoro_lake_tests.orchestration.automation.test_automation import requested
 from lavoro_lake_tests.stores import GOLD, SD2, Chain, at, by_day_and_store, sales_of
 
+pytestmark = pytest.mark.slow
+
 ALL = ["bronze", "gold", "silver"]
 
 

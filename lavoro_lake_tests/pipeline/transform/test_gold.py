@@ -91,6 +91,7 @@ def test_a_corrected_ledger_day_corrects_later_balances_and_a_new_erp_takes_over
     )
 
 
+@pytest.mark.slow
 def test_a_closed_month_stays_frozen_and_reports_changes(lake):
     def close(month="2026-01", company=None):
         return close_month(Run(lake.open(), "test"), month, company)
@@ -143,6 +144,7 @@ def test_a_closed_month_stays_frozen_and_reports_changes(lake):
     assert lake.sql(frozen) == whole
 
 
+@pytest.mark.slow
 def test_a_new_company_joins_every_table_and_its_sales_keep_their_days_structure(lake):
     first, last = "2026-03-02", "2026-03-03"
     mini(lake)

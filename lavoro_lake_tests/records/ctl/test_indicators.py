@@ -33,6 +33,8 @@ from lavoro_lake_tests.monitoring.month import (
     live_a_month,
 )
 
+pytestmark = pytest.mark.slow
+
 NEXT_NOON = at(DAYS[-1] + timedelta(1), 12)
 AGES = {"detail": 0, "part hourly": 83, "hourly": 200, "daily": 500}
 GOLD = "fato_vendas_diarias"
