@@ -73,7 +73,9 @@ def test_protheus_billing_has_the_known_totals_and_the_same_rows_as_on_duckdb(la
         "SELECT camada, tabela, data_particao, situacao, linhas_origem, linhas_validas, "
         "valor_valido, linhas_rejeitadas, linhas_filtradas, alertas FROM ctl_dev.execucao",
         "SELECT tabela, data_particao, motivo, regras, chave, valor FROM ctl_dev.ocorrencias",
-        "SELECT tabela, data_particao, perfil FROM ctl_dev.medicoes",
+        # The emulator spells a NUMERIC with trailing zeros, so its rows have other hashes.
+        """SELECT tabela, data_particao, REGEXP_REPLACE(perfil, '"[0-9a-f ]{8,}"]', ']') AS perfil
+        FROM ctl_dev.medicoes""",
     ],
     ids=["attempts", "rule failures", "profiles"],
 )

@@ -118,7 +118,7 @@ class ChangesCheck(DayCheck):
             target=self.transaction.lake.relation(self.table),
             judged=self.staged.judged.relation,
             day=self.table.day_column,
-            columns=[name for name in columns if name in self.table.columns],
+            columns=[self.table.columns[name] for name in columns if name in self.table.columns],
             days=days,
             known=known,
             kept=_SAMPLED_ROWS,

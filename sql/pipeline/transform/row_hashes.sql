@@ -1,7 +1,12 @@
 -- Hashes by which some days' published rows can be recognised if they come back. `_is_gone` tells
 -- those that the staged rows lack. With `known`, it lists which of these hashes are staged.
 {% set hash %}
-SUBSTR(TO_HEX(MD5(TO_JSON_STRING(STRUCT({{ columns | names }})))), 1, 10)
+{# As FLOAT64, a number is spelled the same whatever its column's scale. #}
+SUBSTR(TO_HEX(MD5(TO_JSON_STRING(STRUCT(
+  {% for column in columns %}
+  {% if column.base_type == 'NUMERIC' %}CAST({{ column.name | name }} AS FLOAT64){% else %}{{ column.name | name }}{% endif %} AS {{ column.name | name }}{% if not loop.last %},{% endif +%}
+  {% endfor %}
+)))), 1, 10)
 {% endset %}
 WITH staged AS (
   SELECT DISTINCT _day, {{ hash | sql }} AS _hash
