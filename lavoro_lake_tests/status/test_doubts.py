@@ -38,6 +38,8 @@ from lavoro_lake_tests.test_docs import ROOT, blocks
 from lavoro_lake_tests.upgrades.contents import lose_all_but_bronze
 from lavoro_lake_tests.upgrades.shop import close_january
 
+pytestmark = pytest.mark.slow
+
 DAILY_SALES = "gold_operacoes.fato_vendas_diarias"
 ORDER_TABLES = (f"bronze_operacoes.{ORDERS}", f"silver_operacoes.{ORDERS}", DAILY_SALES)
 D03, D04, D05, D29, D30, D31 = (date(2026, 1, day) for day in (3, 4, 5, 29, 30, 31))
@@ -416,7 +418,6 @@ def test_releasing_a_load_does_not_end_a_difference_that_arose_after_it(held, tm
     assert untrusted(lake).get((FACT, D30)) == ("PUBLICADA", "DIVERGENTE")
 
 
-@pytest.mark.slow
 def test_releasing_a_load_does_not_end_a_difference_seen_before_and_after_it(lake):
     name, compare = f"sp_{D05}.csv", ("reconcile", DAILY_SALES, "--from", D05, "--to", D05)
     lake.configure(str(D05)).drop_orders(name, *orders("S", D05, 30))
@@ -483,7 +484,6 @@ def test_status_gives_the_same_entries_in_each_format(troubled):
     assert [Decimal(row["valor"]) for row in as_csv if row["codigo"] == "DIVERGENTE"] == [10]
 
 
-@pytest.mark.slow
 def test_a_rebuild_restores_every_doubt(troubled, tmp_path):
     lake = copy_of(troubled, tmp_path)
     every_doubt = "SELECT * FROM ctl_dev.ressalvas"
@@ -537,7 +537,6 @@ def test_a_day_whose_source_was_never_read_cannot_be_released(lake):
     assert [state for state, _ in untrusted(lake).values()] == ["FALHA"]
 
 
-@pytest.mark.slow
 def test_the_releases_that_status_gives_for_a_file_leave_other_holds_alone(lake):
     lake.configure(str(D03))
     for day in (D03, D05):

@@ -13,6 +13,8 @@ from lavoro_lake.orchestration.assets.specs import key_of
 from lavoro_lake.orchestration.runtime.launch import launch, open_instance
 from lavoro_lake_tests.lakes import ORDERS
 
+pytestmark = pytest.mark.slow
+
 DAYS = span(date(2026, 1, 1), date(2026, 1, 30))
 BAD = "2026-01-17"
 SILVER = dg.AssetKey(["silver", "operacoes", ORDERS])
