@@ -1,6 +1,5 @@
 """Takes the fingerprint of what some bronze loads hold."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 
@@ -13,7 +12,7 @@ from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.model.sources import Source
 from lavoro_lake.model.table import Table
-from lavoro_lake.records.files.manifest import Load
+from lavoro_lake.records.files.manifest import Load, days_by_load
 from lavoro_lake.sources.fingerprint import Fingerprint
 
 
@@ -25,16 +24,9 @@ def of_loads(
     ignored: Collection[str] = (),
 ) -> Fingerprint:
     """Add up what these loads hold for each day. Only declared columns are read."""
-    wanted: dict[str, list[date]] = defaultdict(list)
-    with_rows = {}
-    for day, shown in loads.items():
-        for load in shown:
-            if day in load.days:
-                wanted[load.load_id].append(day)
-                with_rows[load.load_id] = load
     declared = table.declaration.types
     names = [*declared, *map(audit.typed_column_of, declared), audit.DAY, audit.ANOMALY]
-    for load in with_rows.values():
+    for load, wanted in days_by_load(loads):
         path = lake.bronze.path(table.id, load.file)
         if not lake.bronze.is_intact(table.id, load):
             raise SourceError(
@@ -44,7 +36,7 @@ def of_loads(
             read = [name for name in names if name in load.columns]
             for batch in pq.ParquetFile(file).iter_batches(columns=read):
                 days = pc.coalesce(batch[audit.DAY], pa.scalar(load.fallback_day, pa.date32()))
-                shows = pc.is_in(days, pa.array(wanted[load.load_id]))
+                shows = pc.is_in(days, pa.array(wanted))
                 if shows.true_count:
                     into.add_rows(days.filter(shows), columns_of(batch.filter(shows), ignored))
     return into

@@ -1,6 +1,5 @@
 """Turns bronze files, whose columns may differ from load to load, into the table's rows."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -15,7 +14,7 @@ from lavoro_lake.model.table import Table
 from lavoro_lake.pipeline.commit.table_storage import schema_of
 from lavoro_lake.pipeline.commit.transaction import Transaction
 from lavoro_lake.records.attempt import Attempt
-from lavoro_lake.records.files.manifest import Load
+from lavoro_lake.records.files.manifest import Load, days_by_load
 from lavoro_lake.records.ledger import Tally
 from lavoro_lake.warehouse.quoting import Sql, identifier
 
@@ -27,13 +26,8 @@ def stage_loads(
 ) -> tuple[list[str], Sql]:
     """Return the columns of the table, by default the one being built, and a query of the rows."""
     lake, table, session = transaction.lake, table or transaction.table, transaction.session
-    days_of: dict[str, list[date]] = defaultdict(list)
-    with_rows = {}
-    for day, shown in loads.items():
-        for load in shown:
-            if day in load.days:
-                days_of[load.load_id].append(day)
-                with_rows[load.load_id] = load
+    with_rows = days_by_load(loads)
+    days_of = {load.load_id: days for load, days in with_rows}
     schema = schema_of(lake, table)
     types = dict(schema.types)
     for load in (load for shown in loads.values() for load in shown):
@@ -50,7 +44,7 @@ def stage_loads(
         return repr(load.columns)
 
     parts = []
-    for _, group in groupby(sorted(with_rows.values(), key=layout), key=layout):
+    for _, group in groupby(sorted((load for load, _ in with_rows), key=layout), key=layout):
         alike = list(group)
         paths = [lake.bronze.path(table.id, load.file) for load in alike]
         parts.append(

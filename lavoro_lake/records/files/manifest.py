@@ -1,7 +1,7 @@
 """The manifest of a bronze load. A Parquet file with no manifest is ignored."""
 
 import uuid
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, Literal
@@ -160,3 +160,13 @@ def _in_order(loads: Iterable[Load]) -> list[Load]:
         return named_at or load.extracted_at, bool(named_at), load.load_id
 
     return sorted(loads, key=received)
+
+
+def days_by_load(loads: Mapping[date, Iterable[Load]]) -> list[tuple[Load, list[date]]]:
+    """List each load that has rows on these days, with the days on which they are shown."""
+    found: dict[str, tuple[Load, list[date]]] = {}
+    for day, shown in loads.items():
+        for load in shown:
+            if day in load.days:
+                found.setdefault(load.load_id, (load, []))[1].append(day)
+    return list(found.values())
