@@ -11,10 +11,13 @@ import pytest
 
 from lavoro_lake.model.days import now, span
 from lavoro_lake.model.incident import IncidentKind
+from lavoro_lake.model.kinds import Gold
 from lavoro_lake.monitoring.alerts.detection import detect_incidents
 from lavoro_lake.quality.privacy import MASK
 from lavoro_lake.quality.values.anomaly import AnomalyKind
-from lavoro_lake.quality.values.check import ValuesDetails
+from lavoro_lake.quality.values.check import ValueRule, ValuesDetails, judge_values
+from lavoro_lake.quality.values.history import ProfiledDay
+from lavoro_lake.quality.values.profile import Amounts, DayProfile
 from lavoro_lake_tests.lakes import CASES, ORDERS, ORDERS_HEADER, LakeFolder
 from lavoro_lake_tests.pipeline.transform.shop import (
     DAY,
@@ -311,3 +314,18 @@ def test_integers_are_judged_with_no_amount_and_a_new_month_is_no_finding(tmp_pa
         one_type_less: (AnomalyKind.VANISHED, "tipo", "3"),
         new_state: (AnomalyKind.NEW_CODE, "contagens.situacao", "8"),
     }
+
+
+def test_amounts_with_the_wrong_sign_are_found():
+    usual = Amounts(rows=500, total="50000", sized=500, mean_log=4.6, negative=5, largest=900)
+    past = {day: ProfiledDay(day, DayProfile(usual)) for day in span(FIRST, DAY)[:-1]}
+    flipped = DayProfile(usual._replace(total="-50000", negative=495))
+    (found,) = judge_values(DAY, flipped, past, ValueRule(amount="valor")).anomalies
+    assert (found.kind, found.observed, found.expected) == (AnomalyKind.NEGATIVE, 0.99, 0.01)
+
+
+@pytest.mark.slow
+def test_a_table_that_feeds_a_ledger_is_doubted_and_not_held(shop, monkeypatch):
+    monkeypatch.setattr(Gold, "is_ledger", True)
+    deliver(shop, DAY, priced(ROWS, 100))
+    assert status(shop, DAY) == ("PUBLICADA", f"{AMOUNT},VOLUME_ATIPICO")
