@@ -1,11 +1,8 @@
 """SQL templates. Whatever a template prints is a quoted value, unless it is marked as SQL."""
 
-import hashlib
 import re
-import uuid
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -18,13 +15,14 @@ from jinja2.runtime import Context, Macro
 from jinja2.utils import missing
 
 from lavoro_lake.model.errors import UsageError
+from lavoro_lake.model.folder_cache import FolderCache
 from lavoro_lake.model.naming import Layer
-from lavoro_lake.warehouse import quoting
 from lavoro_lake.warehouse.quoting import Sql, identifier, literal
 
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package once installed, and beside it in a checkout.
 SHIPPED = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
+_BYTECODE = FolderCache(["catalog/templates.py", "warehouse/quoting.py"], ["jinja2"])
 _MACRO = re.compile(r"{%[-+]?\s*macro\s+(\w+)")
 _MACROS = "<macros>"  # No template can spell this name.
 # What `with_line_marks` puts before each piece of SQL: its file and its line.
@@ -179,39 +177,26 @@ class _LineMarker(CodeGenerator):
         return nodes.TemplateData(text, environment=self.environment)
 
 
-class _Compiled(jinja2.BytecodeCache):
+class _BytecodeCache(jinja2.BytecodeCache):
     """Avoids compiling a template again each time a lake is opened. Jinja checks its source."""
 
     _in_memory: ClassVar[dict[str, bytes]] = {}
 
     def __init__(self, way: str, home: Path) -> None:
         """`way` names the way of compiling, which is when constants are quoted."""
-        self._way = f"{_compiler()}_{way}"
-        # Only in a lake that has a cache already. The folder may be unwritable, or cleared.
+        self._way = way
         self._folder = home / "cache" / "templates"
 
     def load_bytecode(self, bucket: Bucket) -> None:
-        name = f"{self._way}_{bucket.key}"
-        with suppress(OSError):
-            bucket.bytecode_from_string(
-                self._in_memory.get(name) or (self._folder / name).read_bytes()
-            )
+        key = f"{self._way}_{bucket.key}"
+        if code := self._in_memory.get(key) or _BYTECODE.read(self._folder, key):
+            bucket.bytecode_from_string(code)
 
     def dump_bytecode(self, bucket: Bucket) -> None:
-        name = f"{self._way}_{bucket.key}"
-        self._in_memory[name] = bucket.bytecode_to_string()
-        with suppress(OSError):
-            self._folder.mkdir(exist_ok=True)
-            draft = self._folder / uuid.uuid4().hex
-            draft.write_bytes(self._in_memory[name])
-            draft.replace(self._folder / name)
-
-
-@cache
-def _compiler() -> str:
-    """Name the code that compiles, so that an upgrade does not read what an older one wrote."""
-    code = b"".join(Path(file).read_bytes() for file in (__file__, quoting.__file__))
-    return hashlib.sha256(code + jinja2.__version__.encode()).hexdigest()[:12]
+        key = f"{self._way}_{bucket.key}"
+        self._in_memory[key] = code = bucket.bytecode_to_string()
+        if self._folder.parent.is_dir():  # Only in a lake that has a cache already.
+            _BYTECODE.write(self._folder, key, code)
 
 
 def _environment(
@@ -222,7 +207,7 @@ def _environment(
 ) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=loader,
-        bytecode_cache=_Compiled(quote.__name__ + generator.__name__, home),
+        bytecode_cache=_BytecodeCache(quote.__name__ + generator.__name__, home),
         # An edit made during a run must not reach days that record the earlier logic.
         auto_reload=False,
         cache_size=-1,

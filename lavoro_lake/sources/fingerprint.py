@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 
 from lavoro_lake.model import audit_columns as audit
 from lavoro_lake.model.anomalies import WHOLE_ROW
+from lavoro_lake.model.digests import digest_of
 from lavoro_lake.model.sources import Source
 from lavoro_lake.sources.typed_values import as_text, only, read_as
 
@@ -179,7 +180,7 @@ class Fingerprint:
             for key, group in sorted(branch.groups.items())
         ]
         rows = sorted(row for branch in self.days[day].values() for row in branch.rows)
-        return hashlib.sha256(repr((facts, rows)).encode()).hexdigest()[:16]
+        return digest_of((facts, rows))
 
     @property
     def _grouping(self) -> list[str | None]:

@@ -1,6 +1,5 @@
 """Writes the checkpoint, and tells whether one that was written still fits the lake."""
 
-import hashlib
 import logging
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -10,6 +9,7 @@ from itertools import groupby
 from lavoro_lake.lake import Lake
 from lavoro_lake.model.day_ranges import DayRanges
 from lavoro_lake.model.days import now
+from lavoro_lake.model.digests import digest_of
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.model.settings import Settings
@@ -59,7 +59,7 @@ def signature_of(settings: Settings, table: AnyTable) -> str:
         ahead = ["ahead"] if each.days_ahead else []
         return str(each.id), terms, each.is_snapshot, each.shows_only_the_present, *ahead
 
-    return _digest(
+    return digest_of(
         (
             _RULES_VERSION,
             (settings.start_date, settings.timezone, str(settings.publish_by)),
@@ -76,7 +76,7 @@ def digests_by_month(
 ) -> dict[str, str]:
     """Hash the loads that some bronze days show, month by month. The days come in order."""
     return {
-        month: _digest([sorted(loads.get(day, {}).items()) for day in its_days])
+        month: digest_of([sorted(loads.get(day, {}).items()) for day in its_days])
         for month, its_days in groupby(days, month_of)
     }
 
@@ -101,7 +101,3 @@ def _sum_up(settings: Settings, planner: Planner, table: AnyTable, at: datetime)
         tail=DayRanges(),
         commits=last.sequence if last else 0,
     )
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]

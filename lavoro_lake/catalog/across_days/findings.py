@@ -1,14 +1,10 @@
 """Lists the lines at which a table's rows come to depend on which days are in the run."""
 
-import hashlib
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from functools import cache, cached_property, lru_cache
-from importlib.metadata import version
-from importlib.resources import files
+from functools import cached_property, lru_cache
 from itertools import zip_longest
 from pathlib import Path
 
@@ -21,7 +17,9 @@ from lavoro_lake.catalog.across_days.scope import DayScope, RowSet, Search
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.references import Reference
 from lavoro_lake.catalog.template_lines import FileLine, offset_of, render_traced, without_links
+from lavoro_lake.model.digests import digest_of
 from lavoro_lake.model.errors import LakeError
+from lavoro_lake.model.folder_cache import FolderCache
 from lavoro_lake.model.logic import sql_tokens
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
@@ -32,6 +30,7 @@ from lavoro_lake.warehouse.quoting import Sql, literal
 _DAYS = tuple(date(2087, 10, day) for day in (17, 20, 23))
 _OTHER_DAYS = tuple(date(2091, 2, day) for day in (1, 4, 8, 12, 28))
 _SPELLED = tuple(map(str, _DAYS))
+_FILES = FolderCache(["catalog/across_days/*.py"], ["sqlglot"])
 _CLEAN: set[str] = set()  # The digests of the queries in which nothing was found.
 
 
@@ -85,15 +84,11 @@ class _Template:
         return Sql(name)
 
     def is_known_clean(self) -> bool:
-        return self._digest in _CLEAN or self._mark.exists()
+        return self._digest in _CLEAN or _FILES.read(self._folder, self._digest) is not None
 
     def note_clean(self) -> None:
-        """Spare later runs the parsing. The folder may be unwritable, or cleared."""
         _CLEAN.add(self._digest)
-        if self.catalog.home.exists:
-            with suppress(OSError):
-                self._mark.parent.mkdir(parents=True, exist_ok=True)
-                self._mark.touch()
+        _FILES.write(self._folder, self._digest, b"")
 
     def crossings(self, sql: str) -> Iterator[tuple[Crossing, int | None]]:
         """Find the faults of the query as rendered for `_DAYS`, each with its place in it."""
@@ -149,11 +144,12 @@ class _Template:
             for token in sql_tokens(query)
         ]
         kind = (table.day_column, bool(table.driving), table.declaration.stores_rows)
-        return hashlib.sha256(repr((_code(), tokens, self.inputs, kind)).encode()).hexdigest()
+        return digest_of((tokens, self.inputs, kind), 64)
 
     @property
-    def _mark(self) -> Path:
-        return self.catalog.home.path / "cache" / "across_days" / self._digest
+    def _folder(self) -> Path | None:
+        home = self.catalog.home
+        return home.path / "cache" / "across_days" if home.exists else None
 
     def _render(self, days: Sequence[date]) -> Sql:
         return self.catalog.render(self.table, days, self.placeholder)
@@ -180,11 +176,3 @@ def _place(sql: str, crossing: Crossing, node: exp.Expr) -> int | None:
     between = r"(?:--[^\n]*+|\W|BY|DISTINCT|SELECT)*+"
     before = re.search(rf"\b({crossing.keyword})\b{between}$", sql[:at], re.IGNORECASE)
     return before.start() if before else at
-
-
-@cache
-def _code() -> str:
-    """Name the code that searches, so that an upgrade does not trust what an older one found."""
-    modules = sorted((f for f in files(__package__).iterdir() if f.name.endswith(".py")), key=str)
-    source = b"".join(module.read_bytes() for module in modules)
-    return f"{version('sqlglot')} {hashlib.sha256(source).hexdigest()}"

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.catalog.input_columns import input_types
 from lavoro_lake.catalog.lineage import cache
 from lavoro_lake.catalog.lineage.tracing import NONE, Origins
 from lavoro_lake.catalog.references import Reference
 from lavoro_lake.model import audit_columns as audit
-from lavoro_lake.model.naming import Layer, TableId
-from lavoro_lake.model.table import AnyTable, Reading, Table
+from lavoro_lake.model.naming import Layer
+from lavoro_lake.model.table import AnyTable, Reading
 from lavoro_lake.model.window import Window
 from lavoro_lake.warehouse.quoting import Sql
 
@@ -58,7 +59,9 @@ def lineage_of(catalog: Catalog, table: AnyTable) -> Lineage:
         for name, reference in references.items()
         for read in tables[name]
     ]
-    inputs = tuple((name, _columns(each)) for name, each in references.items())
+    inputs = tuple(
+        (name, tuple(input_types(each, tables[name]))) for name, each in references.items()
+    )
     home = catalog.home
     traced = cache.traced(sql, inputs, home.path / "cache" / "lineage" if home.exists else None)
     if isinstance(traced, str):
@@ -97,17 +100,6 @@ def _rendered(catalog: Catalog, table: AnyTable) -> tuple[str, dict[str, Referen
 
 def _without_text(sql: str) -> str:
     return _QUOTED.sub(lambda match: match[1] or "'1'", sql)
-
-
-def _columns(reference: Reference) -> tuple[str, ...]:
-    """List the columns that a template finds in a reference, in the order that a star gives."""
-    if not reference.declarations:
-        return ()
-    declaration = reference.declarations[0]
-    shape = Table(TableId(reference.layer, declaration.project, declaration.name), declaration)
-    if reference.reading is Reading.LOOKUP and not shape.shows_only_the_present:
-        return (*(name for name in reference.types if name != audit.DAY), *_AS_OF)
-    return tuple(reference.types)
 
 
 def _deciding(table: AnyTable) -> list[str]:

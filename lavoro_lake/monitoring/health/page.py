@@ -1,6 +1,5 @@
 """Lays the facts out as HTML, and writes the file."""
 
-import uuid
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +17,7 @@ from lavoro_lake.model import portuguese as pt
 from lavoro_lake.model.days import day_of, now, span
 from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.errors import UsageError
+from lavoro_lake.model.folder_cache import write_whole
 from lavoro_lake.model.naming import TableId
 from lavoro_lake.monitoring.health import charts, overview
 from lavoro_lake.monitoring.health.facts import Facts, Record, gather
@@ -59,14 +59,7 @@ def write_page(
         raise UsageError(f"{file} is a folder. Name a file, such as {file / 'saude.html'}.")
     upgrade_warehouse(lake)
     facts = gather(lake, now(), length, day)
-    html = render(lake, facts, length)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        draft.write_text(html, encoding="utf-8")
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_whole(file, render(lake, facts, length).encode())
     return facts
 
 

@@ -1,11 +1,11 @@
 """Applies releases to a day's checks, and holds the day if one still blocks."""
 
-import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
 
 from lavoro_lake.model.caching import cached_property
+from lavoro_lake.model.digests import digest_of
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.pipeline.commit.transaction import Transaction
@@ -40,7 +40,7 @@ def result_of(attempt: Attempt) -> str:
     holding = sorted(r.rule for each in details for r in each.broken_rules if r.action == "hold")
     tallies = (attempt.ledger.valid, attempt.ledger.rejected)
     seen = [(tally.rows, f"{tally.amount:.2f}") for tally in tallies]
-    return hashlib.sha256(repr((seen, holding)).encode()).hexdigest()[:12]
+    return digest_of((seen, holding), 12)
 
 
 class Holds:

@@ -4,7 +4,6 @@ A new address proves nothing, since servers move. So the rows decide: the latest
 read from the new address, and compared with bronze.
 """
 
-import hashlib
 import re
 import tempfile
 from collections import Counter
@@ -16,6 +15,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from lavoro_lake.lake import Lake, Run
+from lavoro_lake.model.digests import digest_of
 from lavoro_lake.model.errors import LakeError, UsageError
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.phrases import counted
@@ -112,7 +112,7 @@ def _address(company: Company, table: AnyTable) -> str | None:
     query = sorted(place for part in parts for place in _PLACE.findall(part.lower()))
     server = (url.get_backend_name(), url.host, url.port, url.database, url.username, query)
     options = table.options and table.options.model_dump_json(exclude_defaults=True)
-    return hashlib.sha256(repr((server, company.db_schema, options)).encode()).hexdigest()[:16]
+    return digest_of((server, company.db_schema, options))
 
 
 def _overlaps(

@@ -1,12 +1,12 @@
 """One way in which a day departs from its table's history, and how it is put in words."""
 
-import hashlib
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 from typing import NamedTuple, Self
 
 from lavoro_lake.model import portuguese as pt
+from lavoro_lake.model.digests import digest_of
 from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.phrases import counted, printable
 from lavoro_lake.records.attempt import Finding
@@ -76,8 +76,8 @@ class Anomaly(Details):
         )
         worth = "" if self.amount is None else f", {pt.money(self.amount)}"
         cause = f"{text} ({pt.count(self.rows, 'linha', 'linhas')}{worth})."
-        key = hashlib.sha256(repr((self.kind.value, self.column, self.value)).encode()).hexdigest()
-        return Finding(words.code, cause, self.amount, key[:12])
+        key = digest_of((self.kind.value, self.column, self.value), 12)
+        return Finding(words.code, cause, self.amount, key)
 
 
 class _Words(NamedTuple):

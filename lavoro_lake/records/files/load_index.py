@@ -5,14 +5,14 @@ that has not changed, so it is safe for it to be old, damaged or deleted.
 """
 
 import hashlib
-import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from threading import Lock, get_ident
+from threading import Lock
 
+from lavoro_lake.model.folder_cache import write_whole
 from lavoro_lake.records.drift import SentColumn
 from lavoro_lake.records.files.manifest import Load, Stored
 from lavoro_lake.records.files.manifest_listing import ManifestListing, Stamps
@@ -101,14 +101,8 @@ class LoadIndex:
             },
         )
         text = index.model_dump_json().encode()
-        draft = self._file.with_name(f"{self._file.name}.{os.getpid()}.{get_ident()}")
         with suppress(OSError):
-            draft.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                draft.write_bytes(b"%s\n%s" % (_digest(text), text))
-                draft.replace(self._file)
-            finally:
-                draft.unlink(missing_ok=True)
+            write_whole(self._file, b"%s\n%s" % (_digest(text), text))
 
 
 def _with(load: Load, shape: _LoadColumns) -> Load:

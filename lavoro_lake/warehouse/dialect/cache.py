@@ -3,45 +3,35 @@
 import hashlib
 import json
 import time
-import uuid
 from contextlib import suppress
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-_MOST_CHARACTERS = 20_000_000
+from lavoro_lake.model.folder_cache import FolderCache
+
+_FILES = FolderCache(["warehouse/dialect/**/*.py"], ["sqlglot", "duckdb"])
+_MOST_BYTES = 20_000_000
 _KEPT_SECONDS = 8 * 24 * 60 * 60  # Since its last use.
 
 
 class QueryCache:
-    """The folder may be unwritable, or cleared at any time."""
-
     def __init__(self) -> None:
-        self._known: dict[str, str] = {}
+        self._known: dict[str, bytes] = {}
         self._size = 0
 
     def get(self, key: str, folder: Path | None) -> Any:
-        with suppress(OSError, ValueError):
-            if key not in self._known and folder:
-                file = _file(folder, key)
-                self._remember(key, file.read_text("utf-8"))
-                file.touch()
+        if key not in self._known and (text := _FILES.read(folder, key)):
+            self._remember(key, text)
         with suppress(ValueError):
-            return json.loads(self._known.get(key, ""))
+            return json.loads(self._known.get(key, b""))
         return None
 
     def put(self, key: str, value: object, folder: Path | None) -> None:
-        self._remember(key, text := json.dumps(value))
-        if folder:
-            with suppress(OSError):
-                folder.mkdir(parents=True, exist_ok=True)
-                draft = folder / uuid.uuid4().hex
-                draft.write_text(text, "utf-8")
-                draft.replace(_file(folder, key))
+        self._remember(key, text := json.dumps(value).encode())
+        _FILES.write(folder, key, text)
 
-    def _remember(self, key: str, text: str) -> None:
-        if self._size > _MOST_CHARACTERS:
+    def _remember(self, key: str, text: bytes) -> None:
+        if self._size > _MOST_BYTES:
             self._known, self._size = {}, 0
         self._known[key] = text
         self._size += len(text)
@@ -59,14 +49,3 @@ def remove_unused(folder: Path) -> None:
         for file in folder.iterdir():
             if time.time() - file.stat().st_mtime > _KEPT_SECONDS:
                 file.unlink()
-
-
-def _file(folder: Path, key: str) -> Path:
-    return folder / f"{_translator()}_{key}"
-
-
-@cache
-def _translator() -> str:
-    """Name the code that translates, so that an upgrade does not read what an older one wrote."""
-    code = (file.read_text("utf-8") for file in sorted(Path(__file__).parent.rglob("*.py")))
-    return key_of(version("sqlglot"), version("duckdb"), *code)[:12]

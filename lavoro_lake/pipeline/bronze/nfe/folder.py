@@ -1,6 +1,5 @@
 """Stores what is new in a drop folder of NF-e as one load, which has the days that it changes."""
 
-import hashlib
 import logging
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from lavoro_lake.lake import Lake
 from lavoro_lake.model.days import now, span
+from lavoro_lake.model.digests import digest_of
 from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.errors import SourceError
 from lavoro_lake.model.phrases import counted
@@ -137,7 +137,7 @@ def _unreadable(name: str, file: ListedFile) -> Iterator[UnreadableFile]:
     for each in file.refused:
         shown = scrub(name + each.member)
         cause = f"O arquivo {shown}, que pode ter notas deste dia, não pôde ser lido."
-        key = _digest(name, file.digest, each.member, each.reason)
+        key = digest_of((name, file.digest, each.member, each.reason))
         finding = Finding(DoubtCode.UNREADABLE_FILE, cause, key=key)
         yield UnreadableFile(LoadError(f"{shown} {each.reason}."), finding, set(each.days))
 
@@ -145,11 +145,7 @@ def _unreadable(name: str, file: ListedFile) -> Iterator[UnreadableFile]:
 def _together(files: Sequence[UnreadableFile]) -> UnreadableFile:
     message = f"{counted(len(files), 'more file')} could not be read: {files[0].error.message}"
     cause = "Outros arquivos, que podem ter notas deste dia, não puderam ser lidos."
-    key = _digest(*(file.finding.key for file in files))
+    key = digest_of(tuple(file.finding.key for file in files))
     days = {day for file in files for day in file.days}
     finding = Finding(DoubtCode.UNREADABLE_FILE, cause, key=key)
     return UnreadableFile(LoadError(message), finding, days)
-
-
-def _digest(*parts: str) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
