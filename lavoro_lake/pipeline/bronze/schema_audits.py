@@ -1,16 +1,15 @@
 """The rows of ctl.schema_audits that a bronze commit carries."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import takewhile
+from itertools import chain
 
 from lavoro_lake.pipeline.commit.transaction import Transaction
 from lavoro_lake.quality.privacy import scrub
-from lavoro_lake.quality.schema.drift import news
-from lavoro_lake.records.drift import Drift
+from lavoro_lake.records.drift import Drift, Issue
 from lavoro_lake.records.files.manifest import Load
 from lavoro_lake.warehouse.interface import Append
+
+_Copies = list[Load]  # A load, then those that only repeat it.
 
 
 class SchemaAudits:
@@ -24,16 +23,8 @@ class SchemaAudits:
     ) -> None:
         self._transaction = transaction
         self._failures = failures
-        every = sorted(loads, key=lambda load: (load.extracted_at, load.load_id))
-        self._first_of = dict(_repeats(every))
-        self._loads = ordered = [load for load in every if load.load_id not in self._first_of]
-        self._drift = [
-            (drift, place)
-            for place, load in enumerate(ordered)
-            if load.drift
-            for drift in news(load.drift, ordered[max(0, place - 1) : place])
-        ]
-        if self._drift:
+        self._changes = _changes(_grouped(loads)) if any(load.drift for load in loads) else []
+        if self._changes:
             table = transaction.table.id
             query = transaction.control.sql("pipeline/bronze/audited_loads", table=table)
             self._audited = transaction.session.defer(query)
@@ -45,18 +36,14 @@ class SchemaAudits:
         return [control.append(session, "schema_audits", rows)] if rows else []
 
     def _not_yet_audited(self) -> Iterator[tuple[Drift, Load]]:
-        audited: dict[str, set[tuple[str, str | None]]] = defaultdict(set)
-        for row in self._audited.rows if self._drift else ():
-            load_id = self._first_of.get(row["brz_load_id"], row["brz_load_id"])
-            audited[load_id].add((row["issue_type"], row["column_name"]))
-        for drift, place in self._drift:
-            if (load := self._loads[place]).load_id in audited:
-                continue
+        rows = self._audited.rows if self._changes else ()
+        audited = {(row["brz_load_id"], row["issue_type"], row["column_name"]) for row in rows}
+        audited_loads = {load_id for load_id, _, _ in audited}
+        for drift, (first, *later) in self._changes:
             # Of two runs at once, the one that read later may have recorded the change first.
-            change, later = (drift.issue.value, drift.column), self._loads[place + 1 :]
-            with_it = takewhile(partial(_has, change), () if drift.rows else later)
-            if not any(change in audited.get(each.load_id, ()) for each in with_it):
-                yield drift, load
+            keys = ((load.load_id, drift.issue.value, drift.column) for load in chain(*later))
+            if audited_loads.isdisjoint(x.load_id for x in first) and audited.isdisjoint(keys):
+                yield drift, first[0]
 
     def _row(self, found: Drift, load: Load | None) -> dict[str, object]:
         transaction = self._transaction
@@ -75,18 +62,30 @@ class SchemaAudits:
         }
 
 
-def _repeats(loads: Sequence[Load]) -> Iterator[tuple[str, str]]:
-    """Runs that start together each read a new file. Pair each later load's id with the first's."""
-    latest: dict[str, tuple[object, str]] = {}
-    for load in loads:
-        if file := load.delivery:
-            read = (file.sha256, file.modified, file.read_as, load.drift)
-            earlier, first = latest.get(file.name, (None, ""))
-            if earlier == read:
-                yield load.load_id, first
-            else:
-                latest[file.name] = read, load.load_id
+def _grouped(loads: Sequence[Load]) -> list[_Copies]:
+    """Runs that start together each read a new file, so its loads count as one."""
+    groups: list[_Copies] = []
+    latest: dict[str, tuple[object, _Copies]] = {}
+    for load in sorted(loads, key=lambda load: (load.extracted_at, load.load_id)):
+        file = load.delivery
+        name = file.name if file else load.load_id
+        read = file and (file.sha256, file.modified, file.read_as, load.drift)
+        if name not in latest or latest[name][0] != read:
+            groups.append([])
+            latest[name] = read, groups[-1]
+        latest[name][1].append(load)
+    return groups
 
 
-def _has(change: tuple[str, str | None], load: Load) -> bool:
-    return any((drift.issue.value, drift.column) == change for drift in load.drift)
+def _changes(groups: Sequence[_Copies]) -> list[tuple[Drift, list[_Copies]]]:
+    """List each change once, with the loads in a row that have it."""
+    changes: list[tuple[Drift, list[_Copies]]] = []
+    current: dict[tuple[Issue, str | None], list[_Copies]] = {}
+    for copies in groups:
+        before, current = current, {}
+        for drift in copies[0].drift:
+            key = drift.issue, drift.column
+            if drift.rows or key not in before:  # One that counts values is new in each load.
+                changes.append((drift, current.setdefault(key, [])))
+            current.setdefault(key, before.get(key, [])).append(copies)
+    return changes

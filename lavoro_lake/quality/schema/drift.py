@@ -225,13 +225,6 @@ def failures(missing: Sequence[str], source: str, consequence: str) -> list[Drif
     return found
 
 
-def news(drift: Sequence[Drift], loads: Sequence[Load]) -> list[Drift]:
-    """Leave out what the last load already reported, unless it counts values of its own."""
-    last = max(loads, key=lambda x: x.extracted_at, default=None)
-    reported = {(old.issue, old.column) for old in last.drift} if last else set()
-    return [new for new in drift if new.rows or (new.issue, new.column) not in reported]
-
-
 class DriftDetails(Details):
     issue: Issue
     severity: Severity
