@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from lavoro_lake.model.phrases import counted
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -16,6 +18,10 @@ class Tally:
 
     def __sub__(self, other: "Tally") -> "Tally":
         return Tally(self.rows - other.rows, self.amount - other.amount)
+
+    @property
+    def text(self) -> str:
+        return counted(self.rows, "row") + (f" worth {self.amount:.2f}" if self.amount else "")
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from lavoro_lake.lake import Lake, Run
 from lavoro_lake.model.days import describe, now
 from lavoro_lake.model.errors import LakeError, UsageError, WarehouseError
 from lavoro_lake.model.naming import Layer
-from lavoro_lake.model.phrases import counted
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.operations.rebuild.differences import restore_differences
 from lavoro_lake.operations.rebuild.history import LostVersions
@@ -188,8 +187,8 @@ def _restore(run: Run, table: AnyTable, inventory: Inventory) -> str | None:
         _withdraw(Transaction(run, session, table, now()), differing)
     then = sum((inventory.published[day].ledger.valid for day in differing), Tally())
     return (
-        f"{table.id} {describe(differing)}: not restored as published. It had {_words(then)}, and "
-        f"came out with {_words(sum(differing.values(), Tally()))}. {_cause(table)}"
+        f"{table.id} {describe(differing)}: not restored as published. It had {then.text}, and "
+        f"came out with {sum(differing.values(), Tally()).text}. {_cause(table)}"
     )
 
 
@@ -252,10 +251,6 @@ def _cause(table: AnyTable) -> str:
     if table.id.layer is Layer.BRONZE:
         return "One of its files is missing or damaged: restore it, and load the day again."
     return "Its inputs, its template or its rules are not what they were."
-
-
-def _words(tally: Tally) -> str:
-    return counted(tally.rows, "row") + (f" worth {tally.amount:.2f}" if tally.amount else "")
 
 
 def _is_withdrawal(attempt: Attempt) -> bool:

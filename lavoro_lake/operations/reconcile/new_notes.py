@@ -26,13 +26,9 @@ def compare_notes(lake: Lake, outcome: Outcome, states: Mapping[date, DayState])
     """Unlike a run, this also finds a file that was changed and kept its size and date."""
     folder = NoteFolder(lake, outcome.table)
     _receive(lake, outcome, states, folder, verified=outcome.days)
-    outcome.unreadable, outcome.files_are_waiting = folder.unreadable(), False
-    new = folder.unreadable(only_new=True)
-    outcome.faults += [
-        file.error.message
-        for file in outcome.unreadable
-        if file in new or not file.days or not set(file.days).isdisjoint(outcome.days)
-    ]
+    outcome.files_are_waiting, new = False, folder.unreadable(only_new=True)
+    for file in folder.unreadable():
+        outcome.add_unreadable(file, is_new=file in new)
 
 
 def receive_notes(lake: Lake, table: AnyTable, folder: NoteFolder) -> tuple[Outcome, set[date]]:

@@ -38,7 +38,7 @@ _MOST_ROWS_COMPARED = 2_000_000
 
 @dataclass
 class Outcome:
-    """What comparing one table came to."""
+    """The result of comparing one table with its source."""
 
     table: AnyTable
     days: Sequence[date]
@@ -54,6 +54,12 @@ class Outcome:
     notice: str = ""  # Why the source was deliberately left alone.
     is_complete: bool = False  # All of the source was read, so what was not found is not there.
     is_too_slow: bool = False  # It was given up, for taking longer than the caller could wait.
+
+    def add_unreadable(self, file: UnreadableFile, *, is_new: bool) -> None:
+        """An old file that stays broken is a fault only for the days that it may hold."""
+        self.unreadable.append(file)
+        if is_new or not file.days or not set(self.days).isdisjoint(file.days):
+            self.faults.append(file.error.message)
 
 
 class SourceCheck:
@@ -112,7 +118,7 @@ class SourceCheck:
         for file in files:
             if names is not None and file.name not in names:
                 continue
-            # As in a load, size and date never vouch for a day that was asked for.
+            # As in a load, size and date are not enough for a day that was asked for.
             if received.is_untouched(file) and not received.covers(file, days):
                 continue
             try:
@@ -120,10 +126,7 @@ class SourceCheck:
             except (LakeError, OSError) as error:
                 fault = explain_error(lake, table, file.name, error)
                 broken = unreadable_file(file, fault, received.days)
-                self._outcome.unreadable.append(broken)
-                # An old file that stays broken is not news on every later day.
-                if names is not None or not broken.days or not days.isdisjoint(broken.days):
-                    self._outcome.faults.append(fault.message)
+                self._outcome.add_unreadable(broken, is_new=names is not None)
         self._outcome.files_are_waiting = bool(found)
         self._list_loads()
         return list(found.values())
@@ -188,9 +191,7 @@ class SourceCheck:
         found = period_arrivals(self._lake, outcome.table, folder, is_quick=is_quick)
         for name, broken in folder.refused.items():
             if names is None or name in names:
-                outcome.unreadable.append(broken)
-                if is_quick or not broken.days or not set(outcome.days).isdisjoint(broken.days):
-                    outcome.faults.append(broken.error.message)
+                outcome.add_unreadable(broken, is_new=is_quick)
         outcome.files_are_waiting = bool(found)
         return found
 

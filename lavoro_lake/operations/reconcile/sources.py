@@ -46,16 +46,16 @@ def reconcile(
     has not come within as many seconds gets the notice NO_TIME.
     """
     settings, today = lake.settings.reconciliation, lake.today()
-    if strangers := settings.source_keeps_days.keys() - lake.settings.companies.keys():
+    if unknown := settings.source_keeps_days.keys() - lake.settings.companies.keys():
         raise UsageError(
-            f"lake.yaml: reconciliation.source_keeps_days names {', '.join(sorted(strangers))}, "
+            f"lake.yaml: reconciliation.source_keeps_days names {', '.join(sorted(unknown))}, "
             "which is not among the companies. Correct it."
         )
     switch = read_switch(lake)
     with lake.warehouse.reader() as session:
         ids = [table.id for table in work]
         states = lake.control.states(session, ids)
-        standing = differences.open_differences(lake.control, session, ids)
+        still_open = differences.open_differences(lake.control, session, ids)
     outcomes = []
     for table in lake.catalog.ordered(work):
         is_files = table.declaration.reads_files
@@ -79,7 +79,7 @@ def reconcile(
             elif outage := run.outages.get(table.endpoint):
                 raise outage
             else:
-                doubted = {each.day for each in standing if each.table == table.id}
+                doubted = {each.day for each in still_open if each.table == table.id}
                 retrying(table, company.retries)(check.against_database, company, doubted)
             outcome.is_complete = not outcome.faults
         except (LakeError, OSError) as error:
@@ -113,11 +113,11 @@ def _in_time(
     patience: float,
 ) -> Outcome:
     limit, began = min(patience, company.query_timeout), time.monotonic()
-    hasty = company.model_copy(update={"query_timeout": limit, "retries": 0})
+    limited = company.model_copy(update={"query_timeout": limit, "retries": 0})
     fault = f"{asked.table.id} could not be compared with its source within {limit:g} s."
     with suppress(DeadlineError):
         # Work that is left behind goes on filling in its outcome, so it gets one of its own.
-        outcome = within(patience, partial(compare, Outcome(asked.table, asked.days), hasty))
+        outcome = within(patience, partial(compare, Outcome(asked.table, asked.days), limited))
         if not outcome.faults or time.monotonic() - began < limit:
             return outcome
     return replace(asked, faults=[fault], is_too_slow=True)

@@ -88,7 +88,7 @@ def check_bronze_ledger(sent: Tally, stored: Tally) -> Check:
         summary = f"Bronze holds the source's {counted(sent.rows, 'row')}."
         return Check(LEDGER, True, summary, details=details)
     summary = (
-        f"The source sent {_words(sent)}, but the bronze files hold {_words(stored)}. "
+        f"The source sent {sent.text}, but the bronze files hold {stored.text}. "
         "A file was changed after it was written: load the day again."
     )
     return Check(LEDGER, False, summary, details=details)
@@ -145,11 +145,11 @@ def check_gold_ledger(
     for group in groups:
         add(1, group.origin, group.counted, group.tally)
     faults = [
-        f"{company}: its inputs hold {_words(read)}, and it accounts for {_words(built)}"
+        f"{company}: its inputs hold {read.text}, and it accounts for {built.text}"
         for company, (read, built) in sides.items()
         if read != built
     ]
-    details = GoldLedgerDetails(companies={name: _words(read) for name, (read, _) in sides.items()})
+    details = GoldLedgerDetails(companies={name: read.text for name, (read, _) in sides.items()})
     if not faults:
         return Check(LEDGER, True, "It adds up to its inputs.", details=details)
     summary = f"{'; '.join(faults)}. Look for a join or a filter that drops or multiplies rows."
@@ -175,7 +175,3 @@ def _filtered_amounts(groups: Sequence[RowGroup]) -> dict[str, str]:
     names = sorted({group.filter for group in groups if group.filter})
     amounts = {name: total(g for g in groups if g.filter == name).amount for name in names}
     return {name: f"{amount:.2f}" for name, amount in amounts.items() if amount}
-
-
-def _words(tally: Tally) -> str:
-    return counted(tally.rows, "row") + (f" worth {tally.amount:.2f}" if tally.amount else "")
