@@ -40,6 +40,8 @@ _LOGIN_REFUSED = re.compile(
 )
 # In OpenSSL's words, and in those of Windows in English or Portuguese.
 _CERTIFICATE_REFUSED = re.compile(r"SSL.*(certifica|principal)")
+# The url names a driver that ODBC does not have, or names none.
+_NO_ODBC_DRIVER = re.compile(r"Can't open lib|\bIM002\b")
 _DEADLINE = "lavoro_deadline"
 
 
@@ -137,6 +139,11 @@ class Database:
             except (exc.SQLAlchemyError, ValueError) as error:
                 cause = cause_of(error, engine.url)
             account.record_failure(cause)
+        if engine.dialect.name == "mssql" and _NO_ODBC_DRIVER.search(cause):
+            raise UnreachableError(
+                f"ODBC has no driver for the database of {name}: {cause}. Install Microsoft's "
+                "msodbcsql18, and name it in the url: ?driver=ODBC+Driver+18+for+SQL+Server."
+            )
         if engine.dialect.name == "mssql" and _CERTIFICATE_REFUSED.search(cause):
             raise UnreachableError(
                 f"The driver does not trust the certificate of the database of {name}: {cause}. "

@@ -86,6 +86,22 @@ def test_an_untrusted_certificate_gets_the_safe_remedy_first(lake, server, cause
         assert said.index("Give SQL Server a certificate") < said.index("TrustServerCertificate")
 
 
+@pytest.mark.parametrize(
+    "cause",
+    [
+        "[01000] [unixODBC][Driver Manager]Can't open lib 'ODBC Driver 18 for SQL Server'",
+        "[IM002] [unixODBC][Driver Manager]Data source name not found and no default driver",
+    ],
+)
+def test_a_missing_odbc_driver_is_not_taken_for_a_server_that_is_down(lake, server, cause):
+    server.says = cause
+    declare(lake, "mssql+pyodbc://leitor:segredo@127.0.0.1/erp", retries=3)
+    (attempt,) = lake.run(TABLE, DAY).values()
+    assert len(server.logins) == 1
+    for said in (attempt.message, str(list(diagnose(lake.open()))[-1])):
+        assert "Install Microsoft's msodbcsql18" in said
+
+
 @pytest.mark.parametrize(("is_on", "levels"), [(True, ["ok"]), (False, ["ok", "note"])])
 def test_doctor_asks_sql_server_whether_readers_block_writers(is_on, levels):
     with sa.create_engine("sqlite://").connect() as server:
