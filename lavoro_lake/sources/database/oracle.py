@@ -1,5 +1,6 @@
 """Makes conditions on text mean in Oracle, whose empty text is NULL, what they mean elsewhere."""
 
+import re
 from typing import Any
 
 import sqlalchemy as sa
@@ -7,8 +8,8 @@ from sqlalchemy.sql import operators, visitors
 
 from lavoro_lake.sources.database.layout import reflected
 
-_ONE_OF = (operators.eq, operators.in_op)
-_NONE_OF = (operators.ne, operators.not_in_op)
+_COMPARISONS = (operators.eq, operators.ne, operators.lt, operators.le, operators.gt, operators.ge)
+_PATTERN = re.compile(r"(not_)?i?(like|startswith|endswith|contains)_op")
 
 
 def with_empty_texts(condition: Any) -> Any:
@@ -19,25 +20,36 @@ def with_empty_texts(condition: Any) -> Any:
 
 
 def _rewritten(element: Any, **_: Any) -> Any:
+    """An empty text gives TRUE or FALSE, and never NULL, so that a NOT around it works too."""
     if not isinstance(element, sa.BinaryExpression):
         return None
-    value, texts = element.left, _texts(element.right)
+    value, operator, texts = element.left, element.operator, _texts(element.right)
+    if operator in (operators.between_op, operators.not_between_op):
+        low, high = element.right.clauses
+        within = with_empty_texts((value >= low) & (value <= high))
+        return (within if operator is operators.between_op else ~within).self_group()
     if not texts or (column := _column_in(value)) is None:
+        return None
+    filled: Any = element
+    if operator in _COMPARISONS:
+        holds_if_empty = bool(operator("", texts[0]))
+        if not texts[0]:  # Every text that is filled gives the same answer.
+            filled = value.is_not(None) if operator("x", "") else sa.false()
+    elif operator in (operators.in_op, operators.not_in_op):
+        holds_if_empty = ("" in texts) == (operator is operators.in_op)
+        if others := [text for text in texts if text]:
+            filled = operator(value, others)
+        else:
+            filled = sa.false() if holds_if_empty else value.is_not(None)
+    elif pattern := _PATTERN.fullmatch(operator.__name__):
+        holds_if_empty = bool(texts[0].strip("%")) == bool(pattern[1])
+    else:
         return None
     is_empty: sa.ColumnElement[bool] = value.is_(None)
     if not (isinstance(reflected(column).get("kind"), sa.String) and column.nullable):
         # This column holds no empty text, so its own NULL is a real one.
         is_empty &= column.is_not(None)
-    filled = [text for text in texts if text]
-    if element.operator in _ONE_OF and "" in texts:
-        return (is_empty | value.in_(filled) if filled else is_empty).self_group()
-    if element.operator in _NONE_OF and "" in texts:
-        return (value.not_in(filled) if filled else value.is_not(None)).self_group()
-    if element.operator in _NONE_OF or (
-        element.operator is operators.not_like_op and texts[0].strip("%")
-    ):
-        return (element | is_empty).self_group()
-    return None
+    return (filled | is_empty if holds_if_empty else filled & ~is_empty).self_group()
 
 
 def _texts(side: Any) -> list[str]:
