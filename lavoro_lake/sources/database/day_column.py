@@ -15,7 +15,7 @@ from lavoro_lake.sources.database.postgresql import FarDate
 from lavoro_lake.sources.database.selection import Selection
 
 # ERPs write "no date" as blanks, zeros, 1753-01-01 or 1899-12-30.
-_EARLIEST = date(1900, 1, 2)
+EARLIEST = date(1900, 1, 2)
 _ISO = r"\d{4}-\d\d-\d\d"
 _COMPACT = r"(19|2\d|99)\d\d[019]\d[0-39]\d *"
 _COMPACT_LENGTH = 8
@@ -30,7 +30,7 @@ class DayColumn:
 
     @property
     def is_text(self) -> bool:
-        return isinstance(self.bound(_EARLIEST), str)
+        return isinstance(self.bound(EARLIEST), str)
 
     def agrees_with(self, greatest: Mapping[str, Any], timezone: str) -> bool:
         """Tell whether the greatest values of `format_samples` show this format and no other."""
@@ -41,21 +41,25 @@ class DayColumn:
 
     @property
     def _format(self) -> tuple[object, timedelta]:
-        return self.bound(_EARLIEST), self.margin
+        return self.bound(EARLIEST), self.margin
 
     def between(self, first: date | None, last: date) -> list[Any]:
         """Select whole days; with no `first`, from the beginning of time."""
         return [
-            self.column >= self.bound(first - self.margin if first else _EARLIEST),
+            self.column >= self.bound(first - self.margin if first else EARLIEST),
             self.column < self.bound(last + ONE_DAY + self.margin),
         ]
+
+    def is_between(self, day: date, first: date | None, last: date) -> bool:
+        """Tell whether `between` selects a row of this day."""
+        return (first - self.margin if first else EARLIEST) <= day <= last + self.margin
 
     def after(self, day: date) -> list[Any]:
         return [self.column >= self.bound(day + ONE_DAY + self.margin)]
 
     @property
     def is_blank(self) -> sa.ColumnElement[bool]:
-        return self.column.is_(None) | (self.column < self.bound(_EARLIEST))
+        return self.column.is_(None) | (self.column < self.bound(EARLIEST))
 
     def undated(self, today: date) -> list[Any]:
         return [self.is_blank | (self.column >= self.bound(today + FAR_FUTURE))]
@@ -97,14 +101,12 @@ def likely_day_column(
 
     sample: object
     if isinstance(kind, sa.Date):
-        sample = _EARLIEST
+        sample = EARLIEST
     elif isinstance(kind, sa.DateTime):
         has_zone = kind.timezone or reflected(column)["type"].startswith("DATETIMEOFFSET")
-        sample = (
-            start_of(_EARLIEST, timezone) if has_zone else datetime.combine(_EARLIEST, time.min)
-        )
+        sample = start_of(EARLIEST, timezone) if has_zone else datetime.combine(EARLIEST, time.min)
     elif isinstance(kind, sa.String) and kind.length == _COMPACT_LENGTH:
-        sample = f"{_EARLIEST:%Y%m%d}"
+        sample = f"{EARLIEST:%Y%m%d}"
     else:
         sample = first(column.is_not(None))
         if type(sample) is str and not sample.startswith(("19", "20")):

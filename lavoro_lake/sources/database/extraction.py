@@ -30,7 +30,7 @@ from lavoro_lake.sources.database.postgresql import with_exact_columns
 from lavoro_lake.sources.database.selection import Selection, select_query, select_table
 from lavoro_lake.sources.database.spool import Spool
 from lavoro_lake.sources.database.text_numbers import TextNumbers
-from lavoro_lake.sources.database.totals import AskedDays, read_totals
+from lavoro_lake.sources.database.totals import AskedDays, SourceTotals, read_totals
 from lavoro_lake.sources.typed_values import ARROW_TYPES, read_as, unreadable
 from lavoro_lake.warehouse.arrow_types import type_of_arrow
 
@@ -128,7 +128,7 @@ def extract(
     spool: Path,
     count_future: bool = False,
 ) -> Extraction:
-    """Read the given days, or with none a snapshot of everything: the rows, and then the totals."""
+    """Read the given days, or with none a snapshot of everything: the rows and their totals."""
     source = table.declaration
     with database.connect() as connection:
         started_at = now()
@@ -139,11 +139,17 @@ def extract(
         if not days:
             return _read(connection, empty, selection, None, spool)
 
+        amount = selection.columns.get(source.amount or "")
+        declared = pa.null() if amount is None else _placeholder_type(amount)
+        kind = declared if _is_number(declared) else None
+
         def read(day: DayColumn, is_guess: bool) -> Extraction:
-            filled, column = with_blanks_filled(connection, table, selection, day, timezone)
             today = day_of(started_at, timezone)
-            asked = AskedDays(column, selection.columns[source.day], *days, today)
-            found = _read(connection, empty, filled, asked, spool, is_guess)
+            asked = AskedDays(day, selection.columns[source.day], *days, today)
+            filled, asked, totals = with_blanks_filled(
+                connection, table, selection, asked, kind, timezone
+            )
+            found = _read(connection, empty, filled, asked, spool, is_guess, totals)
             return found if count_future else replace(found, future_rows=0)
 
         if likely := likely_day_column(connection, selection, source.day, timezone):
@@ -173,6 +179,7 @@ def _read(
     days: AskedDays | None,
     spool: Path,
     is_guess: bool = False,
+    totals: SourceTotals | None = None,
 ) -> Extraction:
     table, source = empty.table, empty.table.declaration
     names = bronze_names(selection.columns)
@@ -189,7 +196,9 @@ def _read(
     sent = _schema(table, dict(zip(names, selection.columns.values(), strict=True)), schemas)
     kind = sent.field(source.amount).type if source.amount in names else pa.null()
     summed = kind if count and _is_number(kind) else None
-    totals = read_totals(connection, table, selection, days, summed)
+    # Totals that were read before the rows went by the column's type, which a query does not give.
+    if totals is None or (count and (totals.amount is None) != (summed is None)):
+        totals = read_totals(connection, table, selection, days, summed)
     if days and is_guess and not _confirms(totals.greatest, days.column, empty):
         raise _OtherFormatError
     totals.require_same(table, selection.name, count, amount, summed)

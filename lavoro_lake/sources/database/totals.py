@@ -1,6 +1,6 @@
 """Asks a source, in one scan, for everything that an extraction is checked against."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 import sqlalchemy as sa
 
+from lavoro_lake.model.sources import Key
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.sources.database.connection import TransientError
 from lavoro_lake.sources.database.day_column import DayColumn, format_samples
@@ -38,6 +39,20 @@ class SourceTotals:
     future_rows: int
     greatest: Mapping[str, Any]  # Of the date column's `format_samples`.
 
+    @classmethod
+    def of_all(cls, parts: Sequence["SourceTotals"]) -> "SourceTotals":
+        amounts = [part.amount for part in parts if part.amount is not None]
+        samples = [pair for part in parts for pair in part.greatest.items() if pair[1] is not None]
+        # SQLite mixes types in a column, and sorts its texts last.
+        greatest = dict(sorted(samples, key=lambda pair: (isinstance(pair[1], str), pair[1])))
+        return cls(
+            sum(part.count for part in parts),
+            sum(amounts, Decimal(0)) if amounts else None,
+            sum(part.undated for part in parts),
+            sum(part.future_rows for part in parts),
+            {"latest": None, "iso": None, "other": None} | greatest,
+        )
+
     def require_same(
         self, table: AnyTable, name: str, count: int, amount: Decimal, kind: pa.DataType | None
     ) -> None:
@@ -62,7 +77,21 @@ def read_totals(
     kind: pa.DataType | None,
 ) -> SourceTotals:
     """Sum the amount too, if it has the `kind` in which its numbers came."""
+    ((_, totals),) = read_totals_by(connection, table, selection, days, kind, [])
+    return totals
+
+
+def read_totals_by(
+    connection: sa.Connection,
+    table: AnyTable,
+    selection: Selection,
+    days: AskedDays | None,
+    kind: pa.DataType | None,
+    keys: Sequence[Any],
+) -> list[tuple[Key, SourceTotals]]:
+    """With keys, read the whole table, and count the rows with a blank date as asked for."""
     one = sa.literal_column("1", sa.Integer)
+    by = {f"key_{n}": key for n, key in enumerate(keys)}
     counted: dict[str, Any] = {"asked": one}
     summed, samples, where = {}, {}, []
     if kind is not None:
@@ -70,26 +99,33 @@ def read_totals(
         summed["amount"] = _widened(column, kind, connection.dialect.name)
     if days:
         asked = sa.and_(*days.conditions)
+        asked = asked | days.column.is_blank if keys else asked
         (undated,), (future,) = days.column.undated(days.today), days.column.after(days.today)
         tests = {"asked": asked, "undated": undated, "future": future}
         counted = {name: sa.case((test, one)) for name, test in tests.items()}
         summed = {name: sa.case((asked, value)) for name, value in summed.items()}
         samples = format_samples(days.stored, days.column.is_text)
         # Any row of a text may spell its date in another way. Other types leave an index usable.
-        where = [] if days.column.is_text else [sa.or_(*tests.values())]
-    rows = selection.counted_rows(counted | summed | samples, *where).c
+        where = [] if days.column.is_text or keys else [sa.or_(*tests.values())]
+    rows = selection.counted_rows(by | counted | summed | samples, *where).c
     aggregates: dict[str, Any] = {name: RowCount(rows[name]) for name in counted}
     aggregates |= {name: sa.func.sum(rows[name], type_=sa.types.NullType()) for name in summed}
     aggregates |= {name: sa.func.max(rows[name], type_=sa.types.NullType()) for name in samples}
-    statement = sa.select(*aggregates.values()).add_cte(*selection.preamble)
-    found = dict(zip(aggregates, connection.execute(statement).one(), strict=True))
-    return SourceTotals(
-        found["asked"],
-        Decimal(found["amount"] or 0) if summed else None,
-        found.get("undated", 0),
-        found.get("future", 0),
-        {name: found[name] for name in samples},
-    )
+    groups = [rows[name] for name in by]
+    statement = sa.select(*groups, *aggregates.values()).group_by(*groups)
+
+    def totals(values: Sequence[Any]) -> SourceTotals:
+        found = dict(zip(aggregates, values, strict=True))
+        return SourceTotals(
+            found["asked"],
+            Decimal(found["amount"] or 0) if summed else None,
+            found.get("undated", 0),
+            found.get("future", 0),
+            {name: found[name] for name in samples},
+        )
+
+    found = connection.execute(statement.add_cte(*selection.preamble)).all()
+    return [(tuple(row[: len(by)]), totals(row[len(by) :])) for row in found]
 
 
 def _widened(column: sa.ColumnElement[Any], kind: pa.DataType, database: str) -> Any:

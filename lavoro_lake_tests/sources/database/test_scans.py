@@ -17,6 +17,7 @@ from lavoro_lake.model.sources import SourceTable
 from lavoro_lake.operations.doctor import servers
 from lavoro_lake.operations.doctor.command import diagnose
 from lavoro_lake.sources.database import extraction, layout
+from lavoro_lake.sources.database.connection import TransientError
 from lavoro_lake_tests.postgres import Postgres
 from lavoro_lake_tests.sources.database.test_source_dialects import (
     REQUIRED_OPTIONS,
@@ -87,6 +88,49 @@ def test_postgresql_scans_the_table_twice(lake, postgresql, tmp_path, kind, spel
     assert scanned[:probes] == [1] * probes  # Each stops at the first date.
 
 
+def with_blank_days(lake, url):
+    """A row with no date has the day that its id gives. The ids 0 and 6 give none."""
+    days = "date(2026, 3, 2), date(2026, 3, 3), date(2999, 1, 1), date(1800, 1, 1)"
+    blank_days = f"BlankDays(['id'], lambda *_: dict(zip([(2,), (3,), (4,), (5,)], [{days}])))"
+    declare(lake, url, f"SourceTable(table='vendas', blank_days={blank_days}")
+
+
+BLANKS = "INSERT INTO vendas (id, valor) VALUES (2, 10), (2, 20), (3, 1), (4, 2), (5, 4), (6, 8);"
+
+
+@pytest.mark.parametrize(("kind", "spell"), [("varchar(8)", "%Y%m%d"), ("date", "%F")])
+def test_blank_days_take_no_third_scan(lake, postgresql, tmp_path, kind, spell):
+    erp = Postgres(postgresql)
+    erp.sql(sales(lake, kind, spell) + BLANKS)
+    with_blank_days(lake, erp.url)
+    with plans("EXPLAIN ANALYZE") as found:
+        read = extract(lake, tmp_path)
+    assert len(re.findall("Scan on vendas", str(found))) == 2
+    # Undated: the ids 0, 4, 5 and 6, and the sale of 2999. Future: id 4, and two sales.
+    assert (read.count, read.undated, read.future_rows) == (4, 5, 3)
+
+
+@pytest.mark.parametrize(
+    ("change", "difference"),
+    [
+        ("UPDATE vendas SET valor = 21 WHERE valor = 20", "sums 32.50 in vendas and sent 33.50"),
+        ("DELETE FROM vendas WHERE valor = 20", "counts 4 rows in vendas and sent 3"),
+    ],
+)
+def test_a_blank_row_that_changes_between_the_scans_is_noticed(
+    lake, tmp_path, monkeypatch, change, difference
+):
+    def after_a_change(*arguments):
+        lake.database("erp", change)
+        return stream(*arguments)
+
+    with_blank_days(lake, lake.database("erp", sales(lake, "text", "%F") + BLANKS))
+    stream = extraction.stream
+    monkeypatch.setattr(extraction, "stream", after_a_change)
+    with pytest.raises(TransientError, match=difference):
+        extract(lake, tmp_path)
+
+
 def test_an_index_on_a_date_spares_both_scans(lake, postgresql, tmp_path):
     erp = Postgres(postgresql)
     erp.sql(f"""{sales(lake, "date", "%F")}
@@ -139,7 +183,7 @@ def sent_to_sql_server(table, needed, kind, monkeypatch, spool):
         totals = [
             "20260101" if "linhas.latest" in str(c) else 0 for c in statement.selected_columns
         ]
-        return MagicMock(**{"one.return_value": totals, "all.return_value": []})
+        return MagicMock(**{"all.return_value": [totals]})
 
     statements = []
     monkeypatch.setattr(extraction, "reflect", lambda *_: stored)
@@ -164,7 +208,7 @@ def test_sql_server_is_asked_for_each_table_twice(lake, monkeypatch, tmp_path, s
         statements = sent_to_sql_server(table, needed, sa.VARCHAR(8), monkeypatch, tmp_path)
         texts = [sql_for("mssql", statement) for statement in statements]
         read = [t.alias for x in texts for t in sqlglot.parse_one(x, "tsql").find_all(exp.Table)]
-        assert read.count("item") == (3 if table.declaration.blank_days else 2), table.id
+        assert read.count("item") == 2, table.id
         assert all(read.count(alias) <= 2 for alias in read if alias.startswith("header"))
         assert not re.search("LATERAL|ON 1 = 1", str(texts))
 

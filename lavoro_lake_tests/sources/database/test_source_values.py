@@ -28,7 +28,7 @@ def declare(lake, url, source=SOURCES[0], extra="", others=None, **company):
         f"""
         from datetime import date, datetime
         from decimal import Decimal
-        from lavoro_lake.declare import GroupedJoin, Join, SourceQuery, SourceTable
+        from lavoro_lake.declare import BlankDays, GroupedJoin, Join, SourceQuery, SourceTable
 
         VENDAS = {source}, system="loja", name="vendas", description="Vendas.", day="dia",
             amount="valor", columns={{"id": int, "dia": date, "valor": Decimal, {extra}}})
