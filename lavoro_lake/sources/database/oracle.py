@@ -23,7 +23,8 @@ def _rewritten(element: Any, **_: Any) -> Any:
     """An empty text gives TRUE or FALSE, and never NULL, so that a NOT around it works too."""
     if not isinstance(element, sa.BinaryExpression):
         return None
-    value, operator, texts = element.left, element.operator, _texts(element.right)
+    operator: Any = element.operator
+    value, texts = element.left, _texts(element.right)
     if operator in (operators.between_op, operators.not_between_op):
         low, high = element.right.clauses
         within = with_empty_texts((value >= low) & (value <= high))
