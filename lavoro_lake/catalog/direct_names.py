@@ -14,7 +14,7 @@ _DATASET = re.compile(rf"\b({'|'.join(Layer)})_\w+(?=`?\s*\.|$)", re.IGNORECASE)
 
 def require_references(template: str, query: str) -> None:
     """Refuse a table named directly: its holds, days and environment would be ignored."""
-    # These spare parsing every template each time a lake opens. The first is far the quicker.
+    # These avoid parsing every template each time a lake opens. The first is far the quicker.
     lower = query.lower()
     if not (any(f"{layer}_" in lower for layer in Layer) and _DATASET.search(query)):
         return

@@ -58,13 +58,13 @@ def _queries_reading(
 @lru_cache(maxsize=64)
 def _query(catalog: Catalog, table: AnyTable) -> exp.Expr | None:
     try:
-        sql = catalog.render(table, [catalog.home.settings.start_date], _stand_in)
+        sql = catalog.render(table, [catalog.home.settings.start_date], _placeholder)
         return sqlglot.parse_one(sql, read="bigquery")
     except (UsageError, sqlglot.errors.SqlglotError):
         return None  # Its own run says what is wrong with it.
 
 
-def _stand_in(reference: Reference) -> Sql:
+def _placeholder(reference: Reference) -> Sql:
     return Sql(_LOOKUP if reference.reading is Reading.LOOKUP else "daily_input")
 
 

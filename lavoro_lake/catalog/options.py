@@ -52,11 +52,11 @@ def _validated(
             _validated(company, kind, {**values, name: value}, {*secrets} - {name}), name
         )
 
-    def stand_in(name: str) -> Any:
+    def placeholder(name: str) -> Any:
         make = partial(SecretOption, f"{where}.{name}", partial(reveal, name))
         return Any, Field(default_factory=make, exclude=True)
 
-    fields = {name: stand_in(name) for name in sorted(secrets)}
+    fields = {name: placeholder(name) for name in sorted(secrets)}
     model = create_model("Options", __base__=kind, **fields) if fields else kind
     try:
         return model.model_validate(values)

@@ -10,7 +10,7 @@ from lavoro_lake.records.attempt import Attempt
 
 
 def can_be_released(attempt: Attempt) -> bool:
-    """Nobody can vouch for rows that the lake itself has lost or multiplied."""
+    """Nobody may accept rows that the lake itself has lost or multiplied."""
     if any(check.holds and check.name == LEDGER for check in attempt.checks):
         return False
     # Gold would leave out its rejected rows, and no longer add up to silver.

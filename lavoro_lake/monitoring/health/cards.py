@@ -9,7 +9,7 @@ from lavoro_lake.model.doubts import UNUSUAL, DoubtCode
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.phrases import command
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.monitoring.health.signs import SIGNS, Sign
+from lavoro_lake.monitoring.health.status_icons import ICONS, StatusIcon
 from lavoro_lake.quality.volume.check import SeriesDetails
 from lavoro_lake.quality.volume.types import Measure
 from lavoro_lake.records.attempt import State
@@ -26,7 +26,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Card:
-    sign: Sign
+    icon: StatusIcon
     tables: Sequence[AnyTable]
     days: Sequence[date]
     reaches: Sequence[AnyTable]  # In gold.
@@ -40,20 +40,20 @@ class Card:
 def cards_of(causes: Iterable[Cause], day: date) -> list[Card]:
     """Leave out later days. List the causes of `day` first, then the worst, then the latest."""
     cards = [_card(cause, day) for cause in causes if cause.days[0] <= day]
-    return sorted(cards, key=lambda c: (day in c.days, c.sign.severity, c.days[-1]), reverse=True)
+    return sorted(cards, key=lambda c: (day in c.days, c.icon.severity, c.days[-1]), reverse=True)
 
 
 def _card(cause: Cause, day: date) -> Card:
-    sign = SIGNS[cause.code]
+    icon = ICONS[cause.code]
     is_judged = cause.code != DoubtCode.TIE_OUT and any(cause.release_commands)
     from_checks = cause.code in tuple(State) or is_judged
     return Card(
-        sign,
+        icon,
         cause.tables,
         cause.days,
         [table for table in {**cause.origins, **cause.reaches} if table.id.layer is Layer.GOLD],
         cause.code != DoubtCode.UNUSUAL_VOLUME or day in cause.days,
-        sign.title.format(_who(cause.tables)),
+        icon.title.format(_who(cause.tables)),
         _figures(cause),
         _steps(cause),
         [cause.message] if from_checks and cause.message else [],

@@ -7,7 +7,7 @@ from datetime import date
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.monitoring.health.answer import Statuses, Unjudged
-from lavoro_lake.monitoring.health.signs import NOT_JUDGED, SIGNS, Sign
+from lavoro_lake.monitoring.health.status_icons import ICONS, NOT_JUDGED, StatusIcon
 from lavoro_lake.quality.days.checks import LEDGER
 from lavoro_lake.quality.schema.drift import SCHEMA
 from lavoro_lake.records.attempt import Attempt, States
@@ -19,18 +19,18 @@ from lavoro_lake.status.day_status import DayStatus
 class Row:
     name: str
     layer: str
-    signs: Sequence[Sign | None]
+    icons: Sequence[StatusIcon | None]
 
     @property
     def severity(self) -> int:
-        return max((sign.severity for sign in self.signs if sign), default=0)
+        return max((icon.severity for icon in self.icons if icon), default=0)
 
 
 @dataclass(frozen=True)
 class TableGroup:
     """A company's tables, or a project's gold ones."""
 
-    summary: Row  # Each day's worst sign.
+    summary: Row  # Each day's worst icon.
     rows: Sequence[Row]
 
     @property
@@ -49,8 +49,8 @@ class LedgerLine:
     schema_matches: bool | None = None
 
     @property
-    def sign(self) -> Sign | None:
-        return _sign(self.status)
+    def icon(self) -> StatusIcon | None:
+        return _icon(self.status)
 
 
 @dataclass(frozen=True)
@@ -77,12 +77,12 @@ def groups_of(statuses: Statuses, unjudged: Unjudged, days: Sequence[date]) -> l
     rows: dict[tuple[bool, str], list[Row]] = {}
     for table, own in statuses.items():
         name = table.company.name.upper() if table.company else f"Gold · {table.id.project}"
-        signs = [_sign(own.get(day), day in unjudged.get(table, ())) for day in days]
-        row = Row(table.id.name, table.id.layer.value, signs)
+        icons = [_icon(own.get(day), day in unjudged.get(table, ())) for day in days]
+        row = Row(table.id.name, table.id.layer.value, icons)
         rows.setdefault((table.company is not None, name), []).append(row)
     return [
         TableGroup(
-            Row(name, "", [_worst(day) for day in zip(*(row.signs for row in own), strict=True)]),
+            Row(name, "", [_worst(day) for day in zip(*(row.icons for row in own), strict=True)]),
             sorted(own, key=lambda row: -row.severity),
         )
         for (_, name), own in sorted(rows.items())
@@ -125,19 +125,19 @@ def journeys_of(entries: Sequence[LedgerLine]) -> list[Journey]:
     return found
 
 
-def _sign(status: DayStatus | None, is_unjudged: bool = False) -> Sign | None:
+def _icon(status: DayStatus | None, is_unjudged: bool = False) -> StatusIcon | None:
     if status and status.is_trusted and is_unjudged:
         return NOT_JUDGED
-    return SIGNS[status.worst] if status else None
+    return ICONS[status.worst] if status else None
 
 
-def _worst(signs: Iterable[Sign | None]) -> Sign | None:
-    return max(filter(None, signs), key=lambda s: (s.severity, s is NOT_JUDGED), default=None)
+def _worst(icons: Iterable[StatusIcon | None]) -> StatusIcon | None:
+    return max(filter(None, icons), key=lambda s: (s.severity, s is NOT_JUDGED), default=None)
 
 
 def _attention(entry: LedgerLine) -> tuple[int, bool, int]:
     rows = entry.ledger.source.rows if entry.ledger else 0
-    return entry.sign.severity if entry.sign else 0, bool(entry.table.declaration.amount), rows
+    return entry.icon.severity if entry.icon else 0, bool(entry.table.declaration.amount), rows
 
 
 def _passed(attempt: Attempt, name: str) -> bool | None:

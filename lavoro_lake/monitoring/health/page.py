@@ -21,7 +21,7 @@ from lavoro_lake.model.folder_cache import write_whole
 from lavoro_lake.model.naming import TableId
 from lavoro_lake.monitoring.health import charts, overview
 from lavoro_lake.monitoring.health.facts import Facts, Record, gather
-from lavoro_lake.monitoring.health.signs import NOT_JUDGED, SIGNS
+from lavoro_lake.monitoring.health.status_icons import ICONS, NOT_JUDGED
 from lavoro_lake.monitoring.objectives.wording import title_of, wording_of
 from lavoro_lake.pipeline.upgrade import upgrade_warehouse
 from lavoro_lake.quality.privacy import scrub
@@ -80,7 +80,7 @@ def render(lake: Lake, facts: Facts, length: int) -> str:
             home=lake.home,
             tables=lake.catalog.tables,
             length=length,
-            legend=[*SIGNS.values(), NOT_JUDGED],
+            legend=[*ICONS.values(), NOT_JUDGED],
             groups=overview.groups_of(facts.statuses, facts.unjudged, facts.days),
             unjudged=[table for table, days in facts.unjudged.items() if facts.day in days],
             entries=entries,

@@ -22,17 +22,17 @@ def plan_acceptance(run: Run, names: Sequence[str], *, by: str, reason: str) -> 
         raise UsageError("Accepting a change records who and why. Give your name and a reason.")
     catalog, names = run.lake.catalog, [name.lower() for name in names]
     own = [t for t in catalog.tables.values() if t.company and t.company.name in names]
-    verdict = judge_settings(run, own)
-    stops = [stop for stop in verdict.stops if stop.subject in names]
+    result = judge_settings(run, own)
+    stops = [stop for stop in result.stops if stop.subject in names]
     if outage := next(iter(run.outages.values()), None) if not stops else None:
         raise outage
-    waiting = dict.fromkeys(stop.subject for stop in verdict.stops)
+    waiting = dict.fromkeys(stop.subject for stop in result.stops)
     if unknown := [name for name in names if name not in waiting]:
         others = f"These have: {', '.join(waiting)}." if waiting else "Runs need no acceptance."
         raise UsageError(f"{', '.join(unknown)} has no change that stops a run. {others}")
     # The days are built once, with every change that reaches them.
     reached = {*catalog.with_downstream(table for stop in stops for table in stop.tables)}
-    for other in verdict.stops:
+    for other in result.stops:
         if other not in stops and reached.intersection(catalog.with_downstream(other.tables)):
             raise UsageError(
                 f"{other.explanation}\nThat reaches the same tables. Undo it, or accept both: "

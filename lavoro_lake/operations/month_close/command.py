@@ -17,7 +17,7 @@ from lavoro_lake.model.errors import LakeError, UsageError
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.operations.month_close.audit_book import write_audit_book
-from lavoro_lake.operations.month_close.review import review_month, review_tie_outs
+from lavoro_lake.operations.month_close.readiness import review_month, review_tie_outs
 from lavoro_lake.operations.tie_out.command import compare, load_witnesses, months_of
 from lavoro_lake.operations.tie_out.report import TieOutResult, read_results
 from lavoro_lake.pipeline.commit.journal import require_writable
@@ -209,7 +209,7 @@ def _altered_days(
     totals: Mapping[tuple[str, date], Tally],
     days: Sequence[date],
 ) -> list[date]:
-    """List the days whose rows, of every company, are not those that the ledger vouches for."""
+    """List the days whose rows, of every company, are not those that the ledger counted."""
     drivers = table.driving
     with_amount = table.declaration.amount and all(d.declaration.amount for d in drivers)
 

@@ -66,12 +66,12 @@ class PeriodFolder:
                 self.surveyed.append(self._survey(file))
             except (LakeError, OSError) as error:
                 self.refuse(file, error)
-        self._standing = self._without_rivals()
+        self._accepted = self._without_conflicts()
 
     def to_read(self) -> list[tuple[SurveyedFile, FiledPeriod]]:
         """List the books that count, and that the lake does not show as it reads them today."""
         shown = {period.digest for period, load in self.loaded.items() if self._is_good(load)}
-        unread = {p.digest: (each, p) for each, p in self._standing[::-1] if p.digest not in shown}
+        unread = {p.digest: (each, p) for each, p in self._accepted[::-1] if p.digest not in shown}
         return sorted(unread.values(), key=lambda found: found[1].first)
 
     def batches(self, path: Path, name: str, period: FiledPeriod) -> Iterator[pa.RecordBatch]:
@@ -99,7 +99,7 @@ class PeriodFolder:
         known = self.received.by_name.get(file.name)
         if known and known.delivery and known.contents and self.received.is_untouched(file):
             days = (day for period in known.contents.periods for day in self.days_of(period))
-            # Size and date spare the reading of old files, but never vouch for a day asked for.
+            # Size and date are enough to skip an old file, unless one of its days is asked for.
             if self._asked.isdisjoint(days):
                 return self._checked(file, known.delivery.sha256, known.contents, known)
         with file.opened() as (path, sha256):
@@ -127,21 +127,21 @@ class PeriodFolder:
                 )
         return SurveyedFile(file, sha256, contents, known)
 
-    def _without_rivals(self) -> Sequence[tuple[SurveyedFile, FiledPeriod]]:
+    def _without_conflicts(self) -> Sequence[tuple[SurveyedFile, FiledPeriod]]:
         """Refuse two books that are both in the folder, when nothing tells which one counts."""
         present = [(each, period) for each in self.surveyed for period in each.contents.periods]
         alive = not_superseded([*self.loaded, *(period for _, period in present)])
         present = [(each, p) for each, p in present if p in alive and p.last >= self.first_day]
         contested = set()
         for (one, first), (other, second) in combinations(present, 2):
-            if cause := self._rivalry(first, second):
+            if cause := self._conflict(first, second):
                 both = f"{first.source(one.file.name)} and {second.source(other.file.name)}"
                 self.refuse(one.file, LakeError(f"{both} {cause}"), first)
                 self.refuse(other.file, LakeError(f"{both} {cause}"), second)
                 contested |= {first.digest, second.digest}
         return [(each, period) for each, period in present if period.digest not in contested]
 
-    def _rivalry(self, one: FiledPeriod, other: FiledPeriod) -> str | None:
+    def _conflict(self, one: FiledPeriod, other: FiledPeriod) -> str | None:
         if not self._table.owner.cnpj and one.cnpj[:8] != other.cnpj[:8]:
             return (
                 "are of different CNPJs. Take the wrong one out of the folder, and set the "

@@ -14,7 +14,7 @@ from lavoro_lake.pipeline.guards.company_days import check_company_days
 from lavoro_lake.pipeline.guards.id_suffix import check_id_suffixes
 from lavoro_lake.pipeline.guards.other_database import check_databases
 from lavoro_lake.pipeline.guards.removed_tables import check_tables
-from lavoro_lake.pipeline.guards.stop import PublishedDays, Stop, Verdict
+from lavoro_lake.pipeline.guards.stop import GuardResult, PublishedDays, Stop
 from lavoro_lake.records.files.baseline import merged, read_baseline, update_baseline
 
 _NOTHING_CHANGED = "Nothing was changed. In the UI, the job aceitar_configuracao accepts a change."
@@ -26,18 +26,18 @@ class UnacceptedChangeError(UsageError):
         super().__init__("\n\n".join([*paragraphs, _NOTHING_CHANGED]))
 
 
-def judge_settings(run: Run, read: Sequence[AnyTable] = ()) -> Verdict:
+def judge_settings(run: Run, read: Sequence[AnyTable] = ()) -> GuardResult:
     """Write nothing. Only the databases of the tables in `read` may be connected to."""
     lake = run.lake
     baseline, published = read_baseline(lake.bronze), PublishedDays(lake)
-    verdicts = (
+    results = (
         check_tables(lake, baseline, published),
         check_company_days(lake, baseline, published),
         check_id_suffixes(lake, baseline, published, run.id),
         check_databases(run, baseline, published, read),
     )
-    stops = [stop for verdict in verdicts for stop in verdict.stops]
-    return Verdict(stops, merged(verdict.harmless for verdict in verdicts))
+    stops = [stop for result in results for stop in result.stops]
+    return GuardResult(stops, merged(result.harmless for result in results))
 
 
 def require_accepted_settings(
@@ -47,8 +47,8 @@ def require_accepted_settings(
     if not tables:
         return
     catalog = run.lake.catalog
-    verdict = judge_settings(run, read)
-    if stops := [s for s in verdict.stops if {*tables} & {*catalog.with_downstream(s.tables)}]:
+    result = judge_settings(run, read)
+    if stops := [s for s in result.stops if {*tables} & {*catalog.with_downstream(s.tables)}]:
         raise UnacceptedChangeError(stops)
-    if verdict.harmless:
-        update_baseline(run.lake.bronze, verdict.harmless, run.id)
+    if result.harmless:
+        update_baseline(run.lake.bronze, result.harmless, run.id)

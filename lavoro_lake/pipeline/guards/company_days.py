@@ -5,23 +5,23 @@ from collections.abc import Mapping
 from lavoro_lake.lake import Lake
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.settings import Company
-from lavoro_lake.pipeline.guards.stop import PublishedDays, Stop, Verdict
+from lavoro_lake.pipeline.guards.stop import GuardResult, PublishedDays, Stop
 
 
 def check_company_days(
     lake: Lake, baseline: Mapping[str, str], published: PublishedDays
-) -> Verdict:
-    verdict = Verdict()
+) -> GuardResult:
+    result = GuardResult()
     for company in lake.settings.companies.values():
         key, days = f"days {company.name}", f"{company.first_day} {company.last_day}"
         if baseline.get(key) == days:
             continue
         # With no earlier value, nothing shows that the days were left out by a recent edit.
         if key in baseline and (stop := _stop(lake, company, published, {key: days})):
-            verdict.stops.append(stop)
+            result.stops.append(stop)
         else:
-            verdict.harmless[key] = days
-    return verdict
+            result.harmless[key] = days
+    return result
 
 
 def _stop(

@@ -6,7 +6,7 @@ from lavoro_lake.lake import Lake
 from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.settings import Company
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.guards.stop import PublishedDays, Stop, Verdict
+from lavoro_lake.pipeline.guards.stop import GuardResult, PublishedDays, Stop
 
 _CHANGING = "changing in run "  # No suffix has a space.
 
@@ -18,8 +18,8 @@ def while_changing(run_id: str) -> str:
 
 def check_id_suffixes(
     lake: Lake, baseline: Mapping[str, str], published: PublishedDays, run_id: str
-) -> Verdict:
-    verdict = Verdict()
+) -> GuardResult:
+    result = GuardResult()
     for company in lake.settings.companies.values():
         key = f"id_suffix {company.name}"
         before = baseline.get(key)
@@ -27,7 +27,7 @@ def check_id_suffixes(
             continue
         tables = _tables_with_ids(lake, company, published)
         if not tables or not (before := before or _other_stored_suffix(lake, company, tables)):
-            verdict.harmless[key] = company.id_suffix
+            result.harmless[key] = company.id_suffix
             continue
         cause = (
             f"The id_suffix of {company.name} is {company.id_suffix}, but its published ids end "
@@ -43,8 +43,8 @@ def check_id_suffixes(
         at_stake = published.at_stake(table.id for table in tables)
         days = {table: list(published.with_rows(table.id)) for table in tables}
         values = {key: company.id_suffix}
-        verdict.stops.append(Stop(company.name, cause, at_stake, remedy, tables, values, days))
-    return verdict
+        result.stops.append(Stop(company.name, cause, at_stake, remedy, tables, values, days))
+    return result
 
 
 def _tables_with_ids(lake: Lake, company: Company, published: PublishedDays) -> list[AnyTable]:

@@ -21,7 +21,7 @@ from lavoro_lake.model.naming import Layer
 from lavoro_lake.model.phrases import counted
 from lavoro_lake.model.settings import Company
 from lavoro_lake.model.table import AnyTable
-from lavoro_lake.pipeline.guards.stop import PublishedDays, Stop, Verdict
+from lavoro_lake.pipeline.guards.stop import GuardResult, PublishedDays, Stop
 from lavoro_lake.records.files.manifest import Load, current_loads
 from lavoro_lake.sources.fingerprint import Fingerprint, FingerprintSpec
 
@@ -66,9 +66,9 @@ def is_other_database(overlaps: Sequence[Overlap], *, has_moved: bool) -> bool:
 
 def check_databases(
     run: Run, baseline: Mapping[str, str], published: PublishedDays, read: Sequence[AnyTable]
-) -> Verdict:
+) -> GuardResult:
     """Check the companies of the tables that are about to be `read`."""
-    lake, verdict = run.lake, Verdict()
+    lake, result = run.lake, GuardResult()
     for name in dict.fromkeys(t.owner.name for t in read if t.declaration.reads_database):
         company, key = lake.settings.companies[name], f"database {name}"
         own = [table for table in lake.catalog.tables.values() if table.company is company]
@@ -89,10 +89,10 @@ def check_databases(
             remedy = "Correct them in lake.yaml. To load from this database on purpose"
             stop = Stop(name, cause, at_stake, remedy, sources, {key: address})
             if at_stake:
-                verdict.stops.append(stop)
+                result.stops.append(stop)
         elif overlaps or is_complete:
-            verdict.harmless[key] = address
-    return verdict
+            result.harmless[key] = address
+    return result
 
 
 def _address(company: Company, table: AnyTable) -> str | None:

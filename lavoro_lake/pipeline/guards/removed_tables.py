@@ -12,18 +12,18 @@ from collections.abc import Iterable, Mapping
 from lavoro_lake.lake import Lake
 from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.model.table import AnyTable, Reading
-from lavoro_lake.pipeline.guards.stop import PublishedDays, Stop, Verdict
+from lavoro_lake.pipeline.guards.stop import GuardResult, PublishedDays, Stop
 from lavoro_lake.records.files.journal import Journal
 
 # An input as `Input.name` spells it. A lookup gives its reader no rows, and so does not match.
 _DAILY_INPUT = re.compile(rf"({'|'.join(Layer)})_(\w+)\.(\w+)(?: (?!{Reading.LOOKUP})\S+)?")
 
 
-def check_tables(lake: Lake, baseline: Mapping[str, str], published: PublishedDays) -> Verdict:
+def check_tables(lake: Lake, baseline: Mapping[str, str], published: PublishedDays) -> GuardResult:
     tables = lake.catalog.tables
     digest = hashlib.sha256(" ".join(sorted(map(str, tables))).encode()).hexdigest()[:16]
     if baseline.get("tables") == digest:
-        return Verdict()
+        return GuardResult()
     readers: dict[TableId, list[AnyTable]] = defaultdict(list)
     for table in tables.values():
         if not _gone(lake, published.ever_read(table.id)):
@@ -42,7 +42,7 @@ def check_tables(lake: Lake, baseline: Mapping[str, str], published: PublishedDa
         _stop(lake, subject, gone, [t for source in gone for t in readers[source]], published)
         for subject, gone in removed.items()
     ]
-    return Verdict(stops, {} if stops else {"tables": digest})
+    return GuardResult(stops, {} if stops else {"tables": digest})
 
 
 def _gone(lake: Lake, inputs: Iterable[str]) -> list[TableId]:

@@ -40,7 +40,7 @@ class Stop:
 
 
 @dataclass
-class Verdict:
+class GuardResult:
     """What one guard found: the changes that stop a run, and those that it found harmless."""
 
     stops: list[Stop] = field(default_factory=list)

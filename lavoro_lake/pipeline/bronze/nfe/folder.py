@@ -44,7 +44,7 @@ class NoteFolder:
         self._just_read: Collection[str] = ()
 
     def waiting(self, verified: Collection[date] = ()) -> list[DroppedFile]:
-        """List the files that are new or changed. Size and date do not vouch for `verified`."""
+        """List the files that are new or changed, and all those that have a `verified` day."""
         days = set(map(str, verified))
         return [
             file

@@ -8,7 +8,7 @@ from lavoro_lake.status.day_status import NOT_LOADED, SEVERITY
 
 
 @dataclass(frozen=True)
-class Sign:
+class StatusIcon:
     """Each has a symbol of its own, so that none relies on colour."""
 
     code: str
@@ -22,85 +22,87 @@ class Sign:
         return SEVERITY.index(self.code)
 
 
-SIGNS = {
-    sign.code: sign
-    for sign in (
-        Sign(State.PUBLISHED, "PUBLISHED", "✓", "publicado"),
-        Sign(
+ICONS = {
+    icon.code: icon
+    for icon in (
+        StatusIcon(State.PUBLISHED, "PUBLISHED", "✓", "publicado"),
+        StatusIcon(
             DoubtCode.UNUSUAL_VOLUME,
             "UNUSUAL",
             "!",
             "publicado com volume atípico",
             "O volume de {} fugiu do habitual",
         ),
-        Sign(
+        StatusIcon(
             DoubtCode.UNUSUAL_CONTENT,
             "UNUSUAL",
             "*",
             "publicado com conteúdo atípico",
             "O conteúdo de {} fugiu do habitual",
         ),
-        Sign(
+        StatusIcon(
             DoubtCode.UNUSUAL_AMOUNT,
             "UNUSUAL",
             "$",
             "publicado com valor atípico",
             "Os valores de {} fugiram do habitual",
         ),
-        Sign(DoubtCode.SCHEMA_CHANGED, "UNUSUAL", "§", "coluna alterada", "Mudou uma coluna de {}"),
-        Sign(
+        StatusIcon(
+            DoubtCode.SCHEMA_CHANGED, "UNUSUAL", "§", "coluna alterada", "Mudou uma coluna de {}"
+        ),
+        StatusIcon(
             DoubtCode.UNVERIFIED_RULE,
             "UNUSUAL",
             "≈",
             "regra não verificada",
             "Uma regra de cálculo de {} precisa ser confirmada",
         ),
-        Sign(
+        StatusIcon(
             DoubtCode.OTHER_LOGIC,
             "STALE",
             "Δ",
             "calculado com outra regra",
             "A regra de cálculo de {} mudou",
         ),
-        Sign(
+        StatusIcon(
             DoubtCode.UNREADABLE_FILE,
             "PARTIAL",
             "¤",
             "arquivo ilegível",
             "Um arquivo de {} não pôde ser lido por inteiro",
         ),
-        Sign(
+        StatusIcon(
             DoubtCode.UNFINISHED,
             "MISSING",
             "…",
             "carregado antes do fim do dia",
             "Falta carregar {} depois do fim do dia",
         ),
-        Sign(State.PARTIAL, "PARTIAL", "½", "parcial", "Falta parte dos dados de {}"),
-        Sign(
+        StatusIcon(State.PARTIAL, "PARTIAL", "½", "parcial", "Falta parte dos dados de {}"),
+        StatusIcon(
             DoubtCode.STALE,
             "STALE",
             "↻",
             "desatualizado",
             "Falta atualizar {} com os dados mais recentes",
         ),
-        Sign(NOT_LOADED, "MISSING", "?", "não carregado", "Falta carregar {}"),
-        Sign(
+        StatusIcon(NOT_LOADED, "MISSING", "?", "não carregado", "Falta carregar {}"),
+        StatusIcon(
             DoubtCode.TIE_OUT,
             "DIFFERS",
             "±",
             "difere dos documentos",
             "Os números de {} não batem com os documentos fiscais ou contábeis",
         ),
-        Sign(
+        StatusIcon(
             DoubtCode.DIFFERS,
             "DIFFERS",
             "≠",
             "difere da origem",
             "A origem de {} mudou depois da carga",
         ),
-        Sign(State.HELD, "HELD", "‖", "retido", "A publicação de {} está retida"),
-        Sign(State.FAILED, "FAILED", "✕", "com falha", "A carga de {} falhou"),
+        StatusIcon(State.HELD, "HELD", "‖", "retido", "A publicação de {} está retida"),
+        StatusIcon(State.FAILED, "FAILED", "✕", "com falha", "A carga de {} falhou"),
     )
 }
-NOT_JUDGED = Sign(State.PUBLISHED, "UNJUDGED", "○", "publicado, com volume não julgado")
+NOT_JUDGED = StatusIcon(State.PUBLISHED, "UNJUDGED", "○", "publicado, com volume não julgado")
