@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from lavoro_lake.pipeline.runner import run_tables
 from lavoro_lake.status.lake_status import read_status
 
 CASES = Path(__file__).parent / "cases"
+EARLIER_TEMPLATES = CASES / "earlier_templates"  # As a lake may have copied them.
 ORDERS = "exemplo_arquivo_pedidos"
 ORDERS_HEADER = "pedido_id;data_pedido;uf;categoria;preco_unitario;quantidade;status"
 
@@ -53,6 +55,9 @@ class LakeFolder:
         settings.setdefault("companies", {"exemplo": {"system": "arquivo"}})
         self.write("lake.yaml", yaml.safe_dump({"start_date": start_date, **settings}))
         return self
+
+    def copy_into(self, folder):
+        return type(self)(shutil.copytree(self.path, folder / "lake"))
 
     def write(self, name, content):
         file = self.path / name

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -30,7 +29,7 @@ def loaded(tmp_path_factory):
 
 @pytest.fixture
 def demo(loaded, tmp_path):
-    return LakeFolder(shutil.copytree(loaded.path, tmp_path / "lake"))
+    return loaded.copy_into(tmp_path)
 
 
 def in_gold(lake, day):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lavoro_lake_tests.lakes import ORDERS, ORDERS_HEADER
 
-DAYS = D28, D29, D30, D31 = tuple(date(2026, 1, day) for day in (28, 29, 30, 31))
+D28, D29, D30, D31 = (date(2026, 1, day) for day in (28, 29, 30, 31))
 GOLD = ("fato_vendas_diarias", "fato_loja", "dim_loja_clientes")
 
 _DECLARATIONS = """

@@ -1,4 +1,4 @@
-"""Thirty days of order files, with mishaps, and what each day should come to."""
+"""Thirty days of order files, with faults, and the result expected for each day."""
 
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta

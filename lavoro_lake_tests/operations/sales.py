@@ -2,7 +2,6 @@
 
 import csv
 import io
-import shutil
 from datetime import UTC, datetime
 
 import time_machine
@@ -31,10 +30,6 @@ def new_lake(path):
     open_shops(lake, "a")
     set_template(lake)
     return lake
-
-
-def copy_of(lake, path):
-    return LakeFolder(shutil.copytree(lake.path, path / "lake"))
 
 
 def set_template(lake, *, filtered="cidade = 'TESTE'", city="cidade", more=""):

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import shlex
-import shutil
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
@@ -53,10 +52,6 @@ def _january_has_just_ended():
         yield
 
 
-def copy_of(lake, folder):
-    return type(lake)(shutil.copytree(lake.path, folder / "lake"))
-
-
 def untrusted(lake):
     """Give the state and the doubts of each table and day that a dashboard should not trust."""
     rows = lake.sql(
@@ -94,7 +89,7 @@ def two_days(tmp_path_factory):
 
 
 def test_rows_added_to_a_loaded_file_doubt_its_day_until_it_is_repaired(two_days, tmp_path):
-    lake = copy_of(two_days, tmp_path)
+    lake = two_days.copy_into(tmp_path)
     lake.drop_orders("sp_2026-01-05.csv", *orders("SP", D04, 6))
     compare = ("reconcile", DAILY_SALES, "--from", D03, "--to", D04)
     assert lake.call("status").returncode == 0
@@ -113,7 +108,7 @@ def test_rows_added_to_a_loaded_file_doubt_its_day_until_it_is_repaired(two_days
 
 
 def test_a_difference_is_repaired_and_its_alert_ends_only_once_gold_has_it(two_days, tmp_path):
-    lake = copy_of(two_days, tmp_path)
+    lake = two_days.copy_into(tmp_path)
     lake.drop_orders("sp_2026-01-05.csv", *orders("SP", D04, 6))
 
     def progress(*flags):
@@ -129,7 +124,7 @@ def test_a_difference_is_repaired_and_its_alert_ends_only_once_gold_has_it(two_d
 
 
 def test_a_run_of_any_day_clears_the_failure_of_a_file_that_was_put_back(two_days, tmp_path):
-    lake = copy_of(two_days, tmp_path)
+    lake = two_days.copy_into(tmp_path)
     drop_unreadable(lake, "sp_2026-01-05.csv")
     lake.run(DAILY_SALES, D04)
     assert untrusted(lake)[DAILY_SALES, D04][0] == "FALHA"
@@ -150,7 +145,7 @@ UNREADABLE_FIFTH = each(ORDER_TABLES, D05, "ARQUIVO_ILEGIVEL", "PARCIAL")
 
 @pytest.fixture(scope="module")
 def unreadable(two_days, tmp_path_factory):
-    lake = copy_of(two_days, tmp_path_factory.mktemp("unreadable"))
+    lake = two_days.copy_into(tmp_path_factory.mktemp("unreadable"))
     lake.drop_orders("sp_2026-01-06.csv", *orders("SP", D05))
     drop_unreadable(lake, "pr_2026-01-06.csv")
     lake.run(DAILY_SALES, D05)
@@ -164,7 +159,7 @@ def test_an_unreadable_file_doubts_the_day_that_files_like_it_hold_and_no_other(
 
 
 def test_an_unreadable_file_doubts_a_day_that_was_published_before_it_came(two_days, tmp_path):
-    lake = copy_of(two_days, tmp_path)
+    lake = two_days.copy_into(tmp_path)
     lake.drop_orders("sp_2026-01-06.csv", *orders("SP", D05))
     lake.load(DAILY_SALES, D05)
     drop_unreadable(lake, "pr_2026-01-06.csv")
@@ -175,7 +170,7 @@ def test_an_unreadable_file_doubts_a_day_that_was_published_before_it_came(two_d
 
 
 def test_an_unreadable_file_that_only_a_reconciliation_saw_doubts_its_day(two_days, tmp_path):
-    lake = copy_of(two_days, tmp_path)
+    lake = two_days.copy_into(tmp_path)
     file = drop_unreadable(lake, "pr_2026-01-05.csv")
     attempts = "SELECT COUNT(*) FROM ctl_dev.execucao"
 
@@ -200,7 +195,7 @@ def test_an_unreadable_file_that_only_a_reconciliation_saw_doubts_its_day(two_da
 def test_a_reconciliation_does_not_end_the_doubt_of_a_file_that_is_fixed_but_not_loaded(
     unreadable, tmp_path
 ):
-    lake = copy_of(unreadable, tmp_path)
+    lake = unreadable.copy_into(tmp_path)
     lake.drop_orders("pr_2026-01-06.csv", *orders("PR", D05))
 
     lake.call("reconcile", DAILY_SALES, "--from", D03)
@@ -227,7 +222,7 @@ def test_a_look_at_the_folder_does_not_end_the_doubt_of_a_day_loaded_early(lake)
 
 
 def test_an_older_look_at_the_folder_does_not_end_a_newer_doubt(two_days, tmp_path):
-    lake = copy_of(two_days, tmp_path)
+    lake = two_days.copy_into(tmp_path)
     opened = lake.open()
     looked = reconcile(opened, {opened.catalog.named(ORDER_TABLES[0])[0]: [D03]})
     drop_unreadable(lake, "pr_2026-01-05.csv")
@@ -240,7 +235,7 @@ def test_an_older_look_at_the_folder_does_not_end_a_newer_doubt(two_days, tmp_pa
 
 
 def test_a_file_with_no_date_that_is_sent_again_still_broken_keeps_its_doubt(two_days, tmp_path):
-    lake = copy_of(two_days, tmp_path)
+    lake = two_days.copy_into(tmp_path)
     file = drop_unreadable(lake, "extra.csv")
     lake.call("reconcile", DAILY_SALES, "--from", D03, "--to", D03)
     file.write_text(file.read_text() + orders("X", D03)[0])
@@ -266,7 +261,7 @@ def test_accepting_a_schema_says_which_days_still_differ_from_it(lake):
 
 
 def test_fixing_the_file_ends_its_doubt(unreadable, tmp_path):
-    lake = copy_of(unreadable, tmp_path)
+    lake = unreadable.copy_into(tmp_path)
     lake.drop_orders("pr_2026-01-06.csv", *orders("PR", D05))
 
     lake.load(DAILY_SALES, D05)
@@ -275,7 +270,7 @@ def test_fixing_the_file_ends_its_doubt(unreadable, tmp_path):
 
 
 def test_withdrawing_the_file_ends_its_doubt_at_the_next_load_of_any_day(unreadable, tmp_path):
-    lake = copy_of(unreadable, tmp_path)
+    lake = unreadable.copy_into(tmp_path)
     (lake.path / f"entrada/{ORDERS}/pr_2026-01-06.csv").unlink()
 
     lake.load(DAILY_SALES, D03)
@@ -284,7 +279,7 @@ def test_withdrawing_the_file_ends_its_doubt_at_the_next_load_of_any_day(unreada
 
 
 def test_a_release_ends_the_doubt_of_that_file_and_not_of_the_next(unreadable, tmp_path):
-    lake = copy_of(unreadable, tmp_path)
+    lake = unreadable.copy_into(tmp_path)
 
     assert (
         lake.call("release", DAILY_SALES, D05, "--reason", "Teste.", "--by", "ana").returncode == 0
@@ -315,7 +310,7 @@ def resend(lake, day, rows=shops.USUAL_ROWS, lacks=None, name="sul", tables=shop
 
 @pytest.fixture(scope="module")
 def unusual(january, tmp_path_factory):
-    lake = copy_of(january, tmp_path_factory.mktemp("unusual"))
+    lake = january.copy_into(tmp_path_factory.mktemp("unusual"))
     resend(lake, D29, rows=90)
     return lake
 
@@ -327,7 +322,7 @@ def test_a_flagged_volume_doubts_its_own_day_but_no_balance_and_no_closed_month(
 
 
 def test_a_release_ends_the_doubt_of_a_volume(unusual, tmp_path):
-    lake = copy_of(unusual, tmp_path)
+    lake = unusual.copy_into(tmp_path)
 
     lake.release(FACT, D29)
 
@@ -335,7 +330,7 @@ def test_a_release_ends_the_doubt_of_a_volume(unusual, tmp_path):
 
 
 def test_a_load_that_passes_ends_the_doubt_of_a_volume(january, tmp_path):
-    lake = copy_of(january, tmp_path)
+    lake = january.copy_into(tmp_path)
     first, *others = sales("sul", D29)
     lake.send("sul", f"{D29}.csv", SalesFile((replace(first, amount=Decimal(1000)), *others)))
     lake.run(silver("sul"), D29)
@@ -348,7 +343,7 @@ def test_a_load_that_passes_ends_the_doubt_of_a_volume(january, tmp_path):
 
 @pytest.fixture(scope="module")
 def drifted(january, tmp_path_factory):
-    lake = copy_of(january, tmp_path_factory.mktemp("drifted"))
+    lake = january.copy_into(tmp_path_factory.mktemp("drifted"))
     lake.send("norte", f"{D30}.csv", SalesFile(sales("norte", D30), lacks="obs"))
     resend(lake, D30, lacks="cidade")
     return lake
@@ -371,7 +366,7 @@ def test_a_lost_column_is_a_doubt_only_if_a_template_reads_it(drifted):
     ],
 )
 def test_the_doubt_of_a_lost_column_ends(drifted, tmp_path, remedy):
-    lake = copy_of(drifted, tmp_path)
+    lake = drifted.copy_into(tmp_path)
 
     remedy(lake)
 
@@ -381,7 +376,7 @@ def test_the_doubt_of_a_lost_column_ends(drifted, tmp_path, remedy):
 @pytest.fixture(scope="module")
 def held(january, tmp_path_factory):
     """The newer load has lost most of the day's rows. Only bronze has been run."""
-    lake = copy_of(january, tmp_path_factory.mktemp("held"))
+    lake = january.copy_into(tmp_path_factory.mktemp("held"))
     resend(lake, D30, rows=2, tables=bronze("sul"))
     return lake
 
@@ -399,7 +394,7 @@ def test_a_newer_load_that_is_held_doubts_all_that_shows_the_older_one(held):
 
 
 def test_releasing_the_held_load_ends_the_doubts(held, tmp_path):
-    lake = copy_of(held, tmp_path)
+    lake = held.copy_into(tmp_path)
 
     lake.release(FACT, D30)
 
@@ -409,7 +404,7 @@ def test_releasing_the_held_load_ends_the_doubts(held, tmp_path):
 
 
 def test_releasing_a_load_does_not_end_a_difference_that_arose_after_it(held, tmp_path):
-    lake = copy_of(held, tmp_path)
+    lake = held.copy_into(tmp_path)
     lake.send("sul", f"{D30}.csv", SalesFile(sales("sul", D30, 13)))
     lake.call("reconcile", FACT, "--from", D30)
 
@@ -440,7 +435,7 @@ def test_releasing_a_load_does_not_end_a_difference_seen_before_and_after_it(lak
 @pytest.fixture(scope="module")
 def troubled(january, tmp_path_factory):
     """A lake with one cause of each kind."""
-    lake = copy_of(january, tmp_path_factory.mktemp("troubled"))
+    lake = january.copy_into(tmp_path_factory.mktemp("troubled"))
     lake.send("sul", f"{D29}.csv", SalesFile(sales("sul", D29, 90)))
     lake.send("sul", f"{D30}.csv", SalesFile(sales("sul", D30), lacks="cidade"))
     lake.send("norte", f"extra_{D31}.csv", SalesFile(sales("extra", D31), lacks="valor"))
@@ -485,7 +480,7 @@ def test_status_gives_the_same_entries_in_each_format(troubled):
 
 
 def test_a_rebuild_restores_every_doubt(troubled, tmp_path):
-    lake = copy_of(troubled, tmp_path)
+    lake = troubled.copy_into(tmp_path)
     every_doubt = "SELECT * FROM ctl_dev.ressalvas"
     doubts, days = set(lake.sql(every_doubt)), untrusted(lake)
     assert len({row[4] for row in doubts}) == 5
@@ -497,7 +492,7 @@ def test_a_rebuild_restores_every_doubt(troubled, tmp_path):
 
 
 def test_dagster_shows_the_doubt_on_each_untrusted_partition_of_a_run(unreadable, tmp_path):
-    lake = copy_of(unreadable, tmp_path)
+    lake = unreadable.copy_into(tmp_path)
 
     done = lake.call("run", DAILY_SALES, "--from", D04, "--to", D05, "--only")
 
@@ -559,7 +554,7 @@ def test_the_releases_that_status_gives_for_a_file_leave_other_holds_alone(lake)
 
 
 def test_a_daemon_that_was_not_reloaded_leaves_the_newer_lineage_in_place(two_days, tmp_path):
-    lake = copy_of(two_days, tmp_path)
+    lake = two_days.copy_into(tmp_path)
     daemon = lake.open()
     companies = {"exemplo": {"system": "arquivo"}, "nova": {"system": "arquivo"}}
     lake.configure(str(daemon.settings.start_date), companies=companies)

@@ -1,7 +1,6 @@
 """A day's work does not grow with the days before it. These count work, and never time it."""
 
 import os
-import shutil
 import subprocess
 import sys
 from datetime import date, timedelta
@@ -43,7 +42,7 @@ def loaded(tmp_path_factory):
 
 @pytest.fixture
 def lake(loaded, tmp_path):
-    return LakeFolder(shutil.copytree(loaded.path, tmp_path / "lake"))
+    return loaded.copy_into(tmp_path)
 
 
 @pytest.fixture

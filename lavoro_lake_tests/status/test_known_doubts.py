@@ -1,6 +1,5 @@
 """What the lake knows to be doubtful is said by every reader of its records, while it lasts."""
 
-import shutil
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -46,7 +45,7 @@ def loaded(tmp_path_factory):
 
 @pytest.fixture
 def lake(loaded, tmp_path):
-    return LakeFolder(shutil.copytree(loaded.path, tmp_path / "lake"))
+    return loaded.copy_into(tmp_path)
 
 
 def exported(lake):

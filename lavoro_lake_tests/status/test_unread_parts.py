@@ -14,7 +14,6 @@ from lavoro_lake_tests.status.test_doubts import (
     D05,
     DAILY_SALES,
     ORDER_TABLES,
-    copy_of,
     drop_unreadable,
     each,
     orders,
@@ -69,7 +68,7 @@ def test_a_part_doubts_the_days_of_its_load_and_of_its_own_rows(partly_read):
 
 @pytest.mark.slow
 def test_the_doubt_outlasts_the_file_and_is_not_recorded_again_by_each_run(partly_read, tmp_path):
-    lake = copy_of(partly_read, tmp_path)
+    lake = partly_read.copy_into(tmp_path)
     (lake.path / "entrada" / ORDERS / "pr.csv").unlink()
 
     assert {day for _, _, day in lake.load(DAILY_SALES, D04)} == {str(D04)}
@@ -79,7 +78,7 @@ def test_the_doubt_outlasts_the_file_and_is_not_recorded_again_by_each_run(partl
 @pytest.mark.slow
 @pytest.mark.parametrize("remedy", ["fixed file", "setting"])
 def test_the_doubt_ends_on_all_its_days(partly_read, tmp_path, remedy):
-    lake = copy_of(partly_read, tmp_path)
+    lake = partly_read.copy_into(tmp_path)
     if remedy == "setting":
         company = {"system": "arquivo", "files": {"pedidos": {"sheet": "A"}}}
         lake.configure(D03, companies={"exemplo": company})
@@ -93,7 +92,7 @@ def test_the_doubt_ends_on_all_its_days(partly_read, tmp_path, remedy):
 
 @pytest.mark.slow
 def test_a_release_covers_its_day_and_only_that_content(partly_read, tmp_path):
-    lake = copy_of(partly_read, tmp_path)
+    lake = partly_read.copy_into(tmp_path)
 
     assert lake.call("release", ORDER_TABLES[0], D05, "--reason", "Rascunho").returncode == 0
     assert untrusted(lake) == doubted(D03)
@@ -107,7 +106,7 @@ def test_a_release_covers_its_day_and_only_that_content(partly_read, tmp_path):
 
 @pytest.mark.slow
 def test_a_rebuild_restores_the_doubt(partly_read, tmp_path):
-    lake = copy_of(partly_read, tmp_path)
+    lake = partly_read.copy_into(tmp_path)
     lose_all_but_bronze(lake)
 
     assert lake.call("rebuild").returncode == 0
@@ -117,7 +116,7 @@ def test_a_rebuild_restores_the_doubt(partly_read, tmp_path):
 
 @pytest.mark.slow
 def test_taking_away_an_unreadable_file_leaves_the_doubt_of_the_part(partly_read, tmp_path):
-    lake = copy_of(partly_read, tmp_path)
+    lake = partly_read.copy_into(tmp_path)
     file = drop_unreadable(lake, "sc_2026-01-05.csv")
     lake.run(DAILY_SALES, D04)
     assert len(lake.sql("SELECT DISTINCT causa FROM ctl_dev.ressalvas")) == 2

@@ -1,7 +1,6 @@
 """Inputs that reach other days. Each day sells a power of ten, so a sum shows the days in it."""
 
 import random
-import shutil
 from datetime import date
 
 import pytest
@@ -90,7 +89,7 @@ def backfilled(tmp_path_factory):
 
 @pytest.fixture
 def loaded(backfilled, tmp_path):
-    return LakeFolder(shutil.copytree(backfilled.path, tmp_path / "lake"))
+    return backfilled.copy_into(tmp_path)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from lavoro_lake.lake import Run
 from lavoro_lake.operations.reconcile.sources import reconcile
 from lavoro_lake.pipeline.bronze.database_loads import read_source
 from lavoro_lake.tables.protheus.faturamento import SD2
-from lavoro_lake_tests.lakes import CASES
+from lavoro_lake_tests.lakes import EARLIER_TEMPLATES
 from lavoro_lake_tests.postgres import Postgres
 from lavoro_lake_tests.tables.erp_cases import FIRST, SECOND, Erp, billing_script, expected_billing
 
@@ -167,7 +167,7 @@ def test_business_one_gives_a_deliverys_taxes_and_the_key_of_any_add_on(tmp_path
 @pytest.mark.parametrize("system", ["protheus", "sap", "sapb1"])
 def test_a_lakes_copy_of_an_earlier_template_still_works(tmp_path, system):
     erp, name = Erp(tmp_path, system, billing_script(system)), f"{system}_faturamento.sql"
-    erp.lake.write(f"sql/silver/{name}", (CASES / "earlier_templates" / name).read_bytes())
+    erp.lake.write(f"sql/silver/{name}", (EARLIER_TEMPLATES / "silver" / name).read_bytes())
     erp.run(["faturamento"], FIRST, SECOND)
     assert daily(erp) == expected_billing(system)
     assert not doubts(erp)
@@ -175,7 +175,7 @@ def test_a_lakes_copy_of_an_earlier_template_still_works(tmp_path, system):
 
 def test_a_lakes_copy_of_the_earlier_mapped_template_still_works(tmp_path):
     erp, name = Erp(tmp_path, "hpro", faturamento={}), "mapeado_faturamento.sql"
-    erp.lake.write(f"sql/silver/{name}", (CASES / "earlier_templates" / name).read_bytes())
+    erp.lake.write(f"sql/silver/{name}", (EARLIER_TEMPLATES / "silver" / name).read_bytes())
     header = "data_emissao,numero_documento,cliente_id,produto_id,quantidade,valor_total"
     erp.lake.write("entrada/agro_hpro_faturamento/a.csv", f"{header}\n{FIRST},1,C,P,2,30\n")
     erp.run(["faturamento"], FIRST)

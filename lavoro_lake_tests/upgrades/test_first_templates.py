@@ -1,14 +1,13 @@
 """A lake that kept its own copies of the first release's ledger, stock and purchase templates."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
+from lavoro_lake_tests.lakes import EARLIER_TEMPLATES
 from lavoro_lake_tests.operations.plan.changes import apply
 from lavoro_lake_tests.tables.erp_cases import FIRST, SAP_OPTIONS, Erp, case_scripts, yesterday
 
-TEMPLATES = Path(__file__).with_name("first_templates")
 OPTIONS = {"protheus": {"table_suffix": "020"}, "sap": SAP_OPTIONS, "sapb1": {}}
 FACTS = {
     "fato_estoque": "valor_total",
@@ -29,7 +28,9 @@ def totals(lake):
 @pytest.mark.parametrize("system", OPTIONS)
 def test_its_days_are_built_and_then_follow_the_shipped_templates(tmp_path, system):
     lake = Erp(tmp_path, system, *case_scripts(system), **OPTIONS[system]).lake
-    shutil.copytree(TEMPLATES, lake.path / "sql")
+    shutil.copytree(
+        EARLIER_TEMPLATES, lake.path / "sql", ignore=shutil.ignore_patterns("*_faturamento.sql")
+    )
     lake.load(["fato_pedidos_de_compra", "fato_balancete"], FIRST)
     lake.load("fato_estoque", yesterday())
     before, doubts = totals(lake), sorted(lake.sql(DOUBTS))

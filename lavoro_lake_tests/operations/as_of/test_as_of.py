@@ -47,7 +47,7 @@ def corrected(tmp_path_factory):
 
 @pytest.fixture
 def lake(corrected, tmp_path):
-    return sales.copy_of(corrected, tmp_path)
+    return corrected.copy_into(tmp_path)
 
 
 def ask(lake, hour, query=QUERY, *options):

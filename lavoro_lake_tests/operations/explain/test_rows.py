@@ -119,7 +119,7 @@ def test_a_filtered_row_names_its_filter_unless_the_logic_has_changed(shop, tmp_
         "V2 FILTRADA",
     ]
 
-    lake = sales.copy_of(shop, tmp_path)
+    lake = shop.copy_into(tmp_path)
     sales.set_template(lake, filtered="FALSE")
     result = follow(lake, "fato_vendas", FIRST, "V2")
     assert rows_of(result, "resultado") == ["NAO_PUBLICADA"]

@@ -98,7 +98,7 @@ def test_each_instant_that_is_printed_shows_that_version_as_of(lake):
 
 
 def test_it_survives_retention_and_a_lost_warehouse(lake, tmp_path):
-    lake = sales.copy_of(lake, tmp_path)
+    lake = lake.copy_into(tmp_path)
     with time_machine.travel(datetime(2028, 1, 1, tzinfo=UTC)):
         assert retain(lake.open()).attempts
     assert explain(lake, "fato_vendas") == STORY
@@ -107,7 +107,7 @@ def test_it_survives_retention_and_a_lost_warehouse(lake, tmp_path):
 
 
 def test_a_new_column_and_an_apply_that_changes_nothing(lake, tmp_path):
-    lake = sales.copy_of(lake, tmp_path)
+    lake = lake.copy_into(tmp_path)
     with at(9):
         sales.set_template(lake, filtered="cidade IN ('TESTE', 'NENHUMA')")
         sales.apply(lake)

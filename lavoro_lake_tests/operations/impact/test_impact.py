@@ -15,7 +15,7 @@ from lavoro_lake.model.errors import UsageError
 from lavoro_lake.operations.lint.shipped import shipped_catalog
 from lavoro_lake.orchestration.assets import dashboards
 from lavoro_lake.orchestration.assets.specs import asset_spec, partitions_of
-from lavoro_lake_tests.lakes import CASES, ORDERS, LakeFolder
+from lavoro_lake_tests.lakes import EARLIER_TEMPLATES, ORDERS, LakeFolder
 
 BRONZE, SILVER = f"bronze_operacoes.{ORDERS}", f"silver_operacoes.{ORDERS}"
 DAILY, RUNNING = "gold_operacoes.fato_vendas_diarias", "gold_operacoes.fato_acumulado"
@@ -295,7 +295,7 @@ def test_protheus_is_followed_through_its_union_and_macros(tmp_path):
     """The earlier template is short enough to know by hand every column behind its amount."""
     name, company = "protheus_faturamento.sql", {"system": "protheus", "url": "sqlite://"}
     lake = LakeFolder(tmp_path).configure(companies={"d": company})
-    lake.write(f"sql/silver/{name}", (CASES / "earlier_templates" / name).read_bytes())
+    lake.write(f"sql/silver/{name}", (EARLIER_TEMPLATES / "silver" / name).read_bytes())
     catalog = lake.open().catalog
     (table,) = catalog.named("d_protheus_faturamento")
     lineage = lineage_of(catalog, table)

@@ -51,7 +51,7 @@ def loaded(tmp_path_factory):
 
 @pytest.fixture
 def lake(loaded, tmp_path):
-    return LakeFolder(shutil.copytree(loaded.path, tmp_path / "lake"))
+    return loaded.copy_into(tmp_path)
 
 
 def double_castro(lake):

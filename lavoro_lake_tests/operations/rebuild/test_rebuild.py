@@ -31,10 +31,6 @@ FACT = "gold.fato_vendas"
 SALES = f"SELECT dia, valor FROM {GOLD}.fato_vendas ORDER BY 1"
 
 
-def copy(lake, folder):
-    return LakeFolder(shutil.copytree(lake.path, folder / "lake"))
-
-
 @pytest.fixture(scope="module")
 def week(tmp_path_factory):
     lake = LakeFolder(tmp_path_factory.mktemp("week"))
@@ -64,7 +60,7 @@ def week(tmp_path_factory):
 @pytest.fixture(scope="module")
 def restored(week, tmp_path_factory):
     """Rebuilt in chunks other than those it was loaded in, and interrupted in mid-table."""
-    lake = copy(week, tmp_path_factory.mktemp("restored"))
+    lake = week.copy_into(tmp_path_factory.mktemp("restored"))
     lose_all_but_bronze(lake)
     lake.write("lake.yaml", (lake.path / "lake.yaml").read_text() + "chunk_days: 5\n")
     restore_records = rebuilding._restore_records
@@ -124,7 +120,7 @@ def test_it_is_a_run_in_the_ui_that_says_what_is_held_and_what_is_not_restored(r
 
 
 def test_a_warehouse_that_is_not_lost_is_left_alone(week, tmp_path, caplog):
-    lake = copy(week, tmp_path)
+    lake = week.copy_into(tmp_path)
     before = (lake.path / "lake.duckdb").read_bytes()
     with caplog.at_level("INFO", "lavoro_lake"):
         assert rebuilt(lake) == []
@@ -133,7 +129,7 @@ def test_a_warehouse_that_is_not_lost_is_left_alone(week, tmp_path, caplog):
 
 
 def test_no_other_command_works_on_a_lost_warehouse(week, tmp_path):
-    lake = copy(week, tmp_path)
+    lake = week.copy_into(tmp_path)
     (lake.path / "lake.duckdb").unlink()
     files = sorted((lake.path / "bronze").rglob("*"))
     for command in (
@@ -147,7 +143,7 @@ def test_no_other_command_works_on_a_lost_warehouse(week, tmp_path):
 
 
 def test_dropped_tables_and_deleted_rows_are_put_back(week, tmp_path):
-    lake = copy(week, tmp_path)
+    lake = week.copy_into(tmp_path)
     with duckdb.connect(lake.path / "lake.duckdb") as by_hand:
         by_hand.execute(f"DROP TABLE {GOLD}.dim_compradores")
         by_hand.execute(f"DELETE FROM {GOLD}.fato_vendas WHERE valor = 93")
@@ -175,7 +171,7 @@ def two_days(tmp_path_factory):
 
 @pytest.fixture
 def lost(two_days, tmp_path):
-    lake = copy(two_days, tmp_path)
+    lake = two_days.copy_into(tmp_path)
     lose_all_but_bronze(lake)
     return lake
 
@@ -216,7 +212,7 @@ def test_loads_with_no_verdict_on_record_are_judged(lost):
 
 
 def test_a_commit_that_was_never_copied_is_copied_by_the_next(two_days, tmp_path):
-    lake = copy(two_days, tmp_path)
+    lake = two_days.copy_into(tmp_path)
     max((lake.path / "bronze/silver_operacoes_dev/_commits").rglob("*.json")).unlink()
     (attempt,) = lake.run("a_loja_vendas", "2026-02-05", only=True).values()
     assert attempt.state is State.PUBLISHED
@@ -227,7 +223,7 @@ def test_a_commit_that_was_never_copied_is_copied_by_the_next(two_days, tmp_path
 
 
 def test_it_never_puts_a_version_back_over_a_newer_one(two_days, tmp_path):
-    lake, restore = copy(two_days, tmp_path), rebuilding._restore
+    lake, restore = two_days.copy_into(tmp_path), rebuilding._restore
     with duckdb.connect(lake.path / "lake.duckdb") as by_hand:
         by_hand.execute(f"DELETE FROM {GOLD}.fato_vendas WHERE valor = 20")
 

@@ -1,4 +1,3 @@
-import shutil
 
 import pytest
 
@@ -13,4 +12,4 @@ def loaded_books(tmp_path_factory):
 
 @pytest.fixture
 def books(loaded_books, tmp_path):
-    return LakeFolder(shutil.copytree(loaded_books.path, tmp_path / "lake"))
+    return loaded_books.copy_into(tmp_path)

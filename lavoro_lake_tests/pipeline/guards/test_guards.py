@@ -82,7 +82,7 @@ def loaded(tmp_path_factory):
 
 @pytest.fixture
 def lake(loaded, tmp_path):
-    return LakeFolder(shutil.copytree(loaded.path, tmp_path / "lake"))
+    return loaded.copy_into(tmp_path)
 
 
 @pytest.fixture(params=["with a baseline", pytest.param("from before baselines", marks=slow)])

@@ -4,11 +4,10 @@ import csv
 import json
 import random
 import shutil
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, timedelta
 
 import dagster as dg
 import pytest
-import time_machine
 
 from lavoro_lake.lake import Run
 from lavoro_lake.model.days import span
@@ -18,16 +17,13 @@ from lavoro_lake.orchestration.runtime.launch import open_instance
 from lavoro_lake.quality.volume.check import FlaggedVolumeDetails, SeriesDetails
 from lavoro_lake.records.attempt import State
 from lavoro_lake_tests.lakes import ORDERS, LakeFolder
+from lavoro_lake_tests.pipeline.transform.shop import morning_after
 from lavoro_lake_tests.upgrades.contents import rebuilt
 
 GOLD = "fato_vendas_diarias"
 FIRST, SHORT = date(2026, 7, 21), date(2026, 8, 19)
 NEXT = SHORT + timedelta(1)
 STATES = ("PR", "SC", "RS", "SP", "MG", "GO", "MT", "MS", "BA", "TO")
-
-
-def morning_after(day):
-    return time_machine.travel(datetime.combine(day + timedelta(1), time(9), UTC))
 
 
 def orders(day, share=1.0, without=None, price="10.00"):
