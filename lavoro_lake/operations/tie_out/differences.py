@@ -103,6 +103,8 @@ def _difference(
             pt.days(d for d, amounts in own.days.items() if getattr(amounts, side))
             for side in ("lake", "witness")
         ]
+    # status/causes.py groups doubts by the first sentence, since ctl.ressalvas has no column for
+    # the tie-out.
     cause = (
         f"Conferência {tie_out.name} de {company.upper()}. {what}: "
         f"{_WORDS.get(kind, kind.replace('_', ' '))} (lake: {sides[0]}; testemunha: {sides[1]})."
