@@ -74,7 +74,7 @@ class Templates:
         return re.sub(r"(?s){#.*?#}", "", "\n".join(texts.values()))
 
     def render(self, name: str, /, **values: Any) -> Sql:
-        """Render a query for the warehouse, with every macro in reach."""
+        """Render a query for the warehouse, which may use any macro."""
 
         return _rendered(
             f"sql/{name}",

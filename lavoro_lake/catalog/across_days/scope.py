@@ -1,4 +1,4 @@
-"""The names in reach of one SELECT, and the days of the rows that it reads."""
+"""The names that one SELECT can use, and the days of the rows that it reads."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -50,7 +50,7 @@ def trace(sql: str, inputs: Mapping[str, Sequence[str]]) -> Trace:
 
 @dataclass
 class _Scope:
-    """The names in reach of one SELECT."""
+    """The names that one SELECT can use."""
 
     tables: Mapping[str, Trace]
     outer: "_Scope | None" = None

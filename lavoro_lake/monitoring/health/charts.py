@@ -108,6 +108,6 @@ def _amounts(spelling: str) -> alt.Axis:
 
 def _svg(chart: Any, width: int, height: int) -> Markup:
     sized = chart.properties(width=width, height=height, autosize={"type": "fit"})
-    # The page describes each chart in words, which spares a description of every mark.
+    # The page describes each chart in words, so its marks need no description.
     spec = sized.to_dict(validate=False) | {"config": _STYLE | {"aria": False}}
     return Markup(vl_convert.vegalite_to_svg(spec, format_locale="pt-BR", allowed_base_urls=[]))

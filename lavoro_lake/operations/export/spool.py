@@ -1,4 +1,4 @@
-"""Streams gold into scratch Parquet files, so that the warehouse is let go before slower work."""
+"""Streams gold into scratch Parquet files, so that the warehouse is closed before slower work."""
 
 import itertools
 import json

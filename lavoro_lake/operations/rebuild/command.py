@@ -1,7 +1,7 @@
 """Restores a warehouse from the bronze folder. No source is read.
 
 A table's records go back after its rows, so one that an interruption left half done still counts
-as lost. A day that comes out other than it was published is never passed off as that version.
+as lost. A day that differs from what was published is never shown as that version.
 """
 
 import logging
@@ -129,7 +129,7 @@ def rebuild(run: Run, *, accept_changes: bool = False) -> Iterator[list[Attempt]
 
 
 def _lacking_columns(run: Run, table: AnyTable, inventory: Inventory) -> set[date]:
-    """Find the restored days with a column that is now NULL, and that no doubt tells of."""
+    """Find the restored days with a column that is now NULL, and that no doubt reports."""
     sources = (read.table for read in table.inputs if read.table.id.layer is Layer.BRONZE)
     shown = {day: inventory.published[day].checks for day in inventory.days}
     days = [day for day, checks in shown.items() if all(c.name != SOURCE_COLUMNS for c in checks)]

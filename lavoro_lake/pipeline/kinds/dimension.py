@@ -50,7 +50,7 @@ class DimensionBuilder(GoldBuilder):
         """Replace the days' snapshots, then the changes from there on, then all that is shown."""
         table, control, day = self.table, self.control, self.table.day_column
         snapshots, changes = self.required_companions(self.lake, table)
-        # A new day replaces nothing, which spares BigQuery two statements.
+        # A new day replaces nothing, which saves two statements on BigQuery.
         stored = (self._stored_days or self._defer_stored_days(min(days))).rows
         reloaded = [r["_day"] for r in stored if r["part"] == SNAPSHOTS and r["_day"] in days]
         outdated = [r["_day"] for r in stored if r["part"] == CHANGES and r["_day"] >= min(days)]

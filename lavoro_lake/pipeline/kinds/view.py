@@ -18,7 +18,7 @@ from lavoro_lake.warehouse.quoting import Sql
 
 
 class ViewBuilder(GoldBuilder):
-    _returned: Collection[str] = ()  # Known once days are checked, which spares a dry run.
+    _returned: Collection[str] = ()  # Known once days are checked, which saves a dry run.
 
     def stored_tables(self) -> Sequence[AnyTable]:
         return [read.table for read in self.table.inputs if read.table.declaration.stores_rows]

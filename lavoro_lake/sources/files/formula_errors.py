@@ -30,6 +30,6 @@ def formula_errors(chunk: Chunk, types: Sequence[str | None]) -> dict[int, CellE
 
 
 def _may_hold_one(values: pa.Array) -> bool:
-    """Spare most columns the pattern, which takes many times longer than this search."""
+    """Skip the pattern for most columns: it takes many times longer than this search."""
     data = bytes(values.buffers()[2] or b"")
     return b"#" in data or b":5" in data

@@ -1,4 +1,3 @@
-
 import pytest
 
 from lavoro_lake_tests.lakes import LakeFolder
