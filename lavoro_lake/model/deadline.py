@@ -39,6 +39,13 @@ def within(seconds: float, work: Callable[[], _Result]) -> _Result:
     a thread of its own, which is left behind, and stops at its next call that asks `time_left`.
     """
     seconds = time_left(seconds)
+    if not wait([result := start(seconds, work)], seconds).done:
+        raise DeadlineError
+    return result.result()
+
+
+def start(seconds: float, work: Callable[[], _Result]) -> Future[_Result]:
+    """Begin the work in a thread of its own, whose calls must all end within that time."""
     deadline, result = time.monotonic() + seconds, Future[_Result]()
 
     def run() -> None:
@@ -49,6 +56,4 @@ def within(seconds: float, work: Callable[[], _Result]) -> _Result:
             result.set_exception(error)
 
     Thread(target=copy_context().run, args=[run], daemon=True).start()
-    if not wait([result], seconds).done:
-        raise DeadlineError
-    return result.result()
+    return result

@@ -205,7 +205,7 @@ def a_late_row_that_reconciliation_finds(lake):
     with opened.warehouse.reader() as session:
         assert differences.count(opened.control, session) == 1
         assert differences.read_checks(opened.control, session, since)
-        assert differences.read_differences(opened.control, session, since=since, open_only=True)
+        assert differences.defer_differences(opened.control, session, since=since, open_only=True)()
     lose_all_but_bronze(lake)
     assert rebuilt(lake) == []
 

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -75,6 +74,7 @@ def deliver(home: Home, to_send: Sequence[tuple[str, AlertEvent]]) -> list[Alert
     """Send each channel its entries, and return the result of each delivery.
 
     The channels are sent to side by side, so that one that hangs does not hold up the others.
+    Their threads do not inherit the caller's deadline: a slow reading takes no time from them.
     """
     by_channel: dict[str, list[AlertEvent]] = {}
     for channel, entry in to_send:
@@ -82,7 +82,7 @@ def deliver(home: Home, to_send: Sequence[tuple[str, AlertEvent]]) -> list[Alert
             by_channel.setdefault(channel, []).append(entry)
     with ThreadPoolExecutor(len(by_channel) or 1) as senders:
         sending = [
-            senders.submit(copy_context().run, _deliver_to, home, channel, entries)
+            senders.submit(_deliver_to, home, channel, entries)
             for channel, entries in by_channel.items()
         ]
     return [result for each in sending for result in each.result()]

@@ -14,7 +14,7 @@ from lavoro_lake.model.table import AnyTable
 from lavoro_lake.operations.reconcile.repair import Trouble, Unsettled, repair_runs, unsettled
 from lavoro_lake.operations.reconcile.source_check import Outcome
 from lavoro_lake.operations.reconcile.sources import is_reconciled, reconcile, record
-from lavoro_lake.records.ctl.differences import Difference, read_differences
+from lavoro_lake.records.ctl.differences import Difference, defer_differences
 from lavoro_lake.records.ledger import Tally
 from lavoro_lake.status.lake_status import read_status
 from lavoro_lake.status.planner import Planner
@@ -87,7 +87,7 @@ def _on_record(
 ) -> dict[Difference, list[AnyTable]]:
     """Read the differences, each with the tables that have not followed its reload yet."""
     with lake.warehouse.reader() as session:
-        known = read_differences(lake.control, session, [table.id for table in sources], days)
+        known = defer_differences(lake.control, session, [table.id for table in sources], days)()
         reloaded = {each.day for each in known if each.reloaded_at}
         status = read_status(lake, session, days=reloaded, trusted_since=date.max)
     return {each: tables_behind(lake.catalog, status, each) for each in known}

@@ -1,6 +1,9 @@
 """The sensor that sends alerts, and the job `validacao_cargas`, which checks freshness."""
 
 import math
+from collections.abc import Sequence
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
@@ -9,18 +12,18 @@ from pydantic import BaseModel, ValidationError
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.lake import Lake
 from lavoro_lake.model.days import now
-from lavoro_lake.model.deadline import DeadlineError, within
+from lavoro_lake.model.deadline import DeadlineError, start
 from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.incident import Incident, Level
 from lavoro_lake.monitoring.alerts import run_failures
 from lavoro_lake.monitoring.alerts.detection import records_version, watched_states
 from lavoro_lake.monitoring.alerts.watch import watch
 from lavoro_lake.orchestration.assets import markdown
-from lavoro_lake.orchestration.automation.daily_load import NO_LAKE
 from lavoro_lake.orchestration.automation.intraday import intraday_schedules
-from lavoro_lake.orchestration.automation.ticks import mark_of
+from lavoro_lake.orchestration.automation.ticks import NO_LAKE, mark_of
 from lavoro_lake.orchestration.jobs.failures import lake_step
 from lavoro_lake.orchestration.runtime.runs import LOAD_TAGS, is_busy, lake_runs, load_failed
+from lavoro_lake.records.ctl.alerts import AlertEvent
 from lavoro_lake.status.freshness import Freshness, freshness
 
 VALIDATION = "validacao_cargas"
@@ -30,6 +33,7 @@ _IDLE_INTERVAL = timedelta(minutes=15)
 _LONGEST_WAIT_FOR_A_RUN = timedelta(minutes=15)
 _OUTAGE_BEFORE_ALERT = timedelta(minutes=10)  # The warehouse may be down this long unreported.
 _LOOK_SECONDS = 40.0  # Leaves enough of Dagster's minute to say that the lake cannot be read.
+_LONGEST_LOOK_SECONDS = 300.0  # A look goes on after its tick, or a slow lake would never alert.
 
 
 class _Cursor(BaseModel):
@@ -38,6 +42,22 @@ class _Cursor(BaseModel):
     waiting_since: datetime | None = None
     blind_since: datetime | None = None  # Since when the records cannot be read.
     told_blind: tuple[str, ...] = ()  # The channels that were told so.
+
+
+@dataclass(frozen=True)
+class _Runs:
+    """What Dagster knows. It is read first, since a look may outlive its tick's instance."""
+
+    last_load: str | None
+    has_failed: bool
+    is_busy: bool
+
+
+@dataclass(frozen=True)
+class _Look:
+    outcome: str
+    cursor: _Cursor
+    changes: Sequence[AlertEvent] = ()
 
 
 def definitions(catalog: Catalog) -> dg.Definitions:
@@ -65,8 +85,7 @@ def _validation_job(catalog: Catalog) -> dg.JobDefinition:
             raise dg.Failure(NO_LAKE.skip_message, allow_retries=False)
         lake = Lake(catalog, context.resources.warehouse.open())
         with lake_step(context):
-            last_load = _last_load(context.instance, catalog)
-            watch(lake, _failed_run(context.instance, lake, last_load), budgets=True)
+            watch(lake, _failed_run(lake, _read_runs(context.instance, catalog)), budgets=True)
             judged = freshness(catalog, watched_states(lake, now()), now())
         stale = [each for each in judged if each.level]
         for each in stale:
@@ -106,6 +125,8 @@ def _duration(age: timedelta) -> str:
 
 
 def _sensor(catalog: Catalog) -> dg.SensorDefinition:
+    looking: Future[_Look] | None = None  # A look that no tick has had the result of.
+
     @dg.sensor(
         name="alertas",
         description="Reports each incident once, then its escalation and its end. See ctl.alertas.",
@@ -113,21 +134,25 @@ def _sensor(catalog: Catalog) -> dg.SensorDefinition:
         required_resource_keys={"warehouse"},
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        nonlocal looking
         if not catalog.home.exists:
             return NO_LAKE
         try:
             cursor = _Cursor.model_validate_json(context.cursor or "{}")
         except ValidationError:
             cursor = _Cursor()
-        # A look that runs out of time is left behind, so it gets a cursor of its own.
-        began, own, warehouse = now(), cursor.model_copy(), context.resources.warehouse
+        began, runs = now(), _read_runs(context.instance, catalog)
+        warehouse, own = context.resources.warehouse, cursor.model_copy()
+        current = looking or start(
+            _LONGEST_LOOK_SECONDS, lambda: _look(Lake(catalog, warehouse.open()), runs, own)
+        )
+        looking = None if wait([current], _LOOK_SECONDS).done else current
         try:
-            outcome = within(
-                _LOOK_SECONDS, lambda: _tick(Lake(catalog, warehouse.open()), context, own)
-            )
+            if looking:
+                raise DeadlineError
+            look = current.result()
         except (LakeError, OSError) as error:
-            is_local = catalog.home.warehouse_kind == "duckdb"
-            if is_local and isinstance(error, DeadlineError) and is_busy(context.instance, catalog):
+            if looking and runs.is_busy and catalog.home.warehouse_kind == "duckdb":
                 return dg.SkipReason("A run is under way, and has the warehouse to itself.")
             cursor.blind_since = cursor.blind_since or began
             if now() - cursor.blind_since >= _OUTAGE_BEFORE_ALERT:
@@ -136,45 +161,44 @@ def _sensor(catalog: Catalog) -> dg.SensorDefinition:
                 )
             outcome = f"The lake's records cannot be reached. {error}"
         else:
-            cursor = own
-            cursor.blind_since = None
-            cursor.told_blind = run_failures.notify_outage_over(catalog.home, cursor.told_blind)
+            for entry in look.changes:
+                context.log.info(f"{entry.event} {entry.alert_id}: {entry.incident.symptom}")
+            untold = run_failures.notify_outage_over(catalog.home, cursor.told_blind)
+            cursor = look.cursor.model_copy(update={"blind_since": None, "told_blind": untold})
+            outcome = look.outcome
         context.update_cursor(cursor.model_dump_json())
         return dg.SkipReason(outcome)
 
     return sensor
 
 
-def _tick(lake: Lake, context: dg.SensorEvaluationContext, cursor: _Cursor) -> str:
-    last_load = _last_load(context.instance, lake.catalog)
-    mark = mark_of(records_version(lake), last_load and last_load.run_id, lake.settings)
-    if mark == cursor.mark and cursor.next_look and now() < cursor.next_look:
-        return "Nothing has changed since the last tick."
-    cursor.waiting_since = cursor.waiting_since or now()
-    if (
-        is_busy(context.instance, lake.catalog)
-        and now() - cursor.waiting_since < _LONGEST_WAIT_FOR_A_RUN
-    ):
-        return "A run is under way. Its faults will be reported together when it ends."
-    done = watch(lake, _failed_run(context.instance, lake, last_load))
+def _look(lake: Lake, runs: _Runs, cursor: _Cursor) -> _Look:
+    began = now()
+    mark = mark_of(records_version(lake), runs.last_load, lake.settings)
+    if mark == cursor.mark and cursor.next_look and began < cursor.next_look:
+        return _Look("Nothing has changed since the last tick.", cursor)
+    cursor.waiting_since = cursor.waiting_since or began
+    if runs.is_busy and now() - cursor.waiting_since < _LONGEST_WAIT_FOR_A_RUN:
+        outcome = "A run is under way. Its faults will be reported together when it ends."
+        return _Look(outcome, cursor)
+    done = watch(lake, _failed_run(lake, runs))
     cursor.mark, cursor.waiting_since = mark, None
-    # On the quarter hour, which is when deadlines tend to fall.
-    quarter = now() + _IDLE_INTERVAL - (now() - datetime.min.replace(tzinfo=UTC)) % _IDLE_INTERVAL
+    # On the quarter hour, which is when deadlines tend to fall. One may pass during a look.
+    quarter = began + _IDLE_INTERVAL - (began - datetime.min.replace(tzinfo=UTC)) % _IDLE_INTERVAL
     cursor.next_look = min(quarter, done.next_retry or quarter)
-    for entry in done.changes:
-        context.log.info(f"{entry.event} {entry.alert_id}: {entry.incident.symptom}")
     news = "".join(f" {entry.event}: {entry.incident.symptom}." for entry in done.changes[:5])
-    return f"Open incidents: {len(done.incidents)}.{news}"
+    return _Look(f"Open incidents: {len(done.incidents)}.{news}", cursor, done.changes)
 
 
-def _last_load(instance: dg.DagsterInstance, catalog: Catalog) -> dg.DagsterRun | None:
+def _read_runs(instance: dg.DagsterInstance, catalog: Catalog) -> _Runs:
+    busy = is_busy(instance, catalog)
     ended = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
-    return next(iter(lake_runs(instance, catalog, ended, tags=LOAD_TAGS)), None)
+    if loads := lake_runs(instance, catalog, ended, tags=LOAD_TAGS):
+        return _Runs(loads[0].run_id, load_failed(instance, catalog, loads[0]), busy)
+    return _Runs(None, False, busy)
 
 
-def _failed_run(
-    instance: dg.DagsterInstance, lake: Lake, last_load: dg.DagsterRun | None
-) -> list[Incident]:
-    if last_load is None or not load_failed(instance, lake.catalog, last_load):
-        return []
-    return run_failures.unrecorded_failure(lake, last_load.run_id)
+def _failed_run(lake: Lake, runs: _Runs) -> list[Incident]:
+    if runs.last_load and runs.has_failed:
+        return run_failures.unrecorded_failure(lake, runs.last_load)
+    return []

@@ -14,7 +14,7 @@ from lavoro_lake.model.errors import LakeError
 from lavoro_lake.model.naming import WHOLE_LAKE_JOB
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.orchestration.assets.specs import key_of
-from lavoro_lake.orchestration.automation.ticks import mark_of, with_deadline
+from lavoro_lake.orchestration.automation.ticks import mark_of, with_lake
 from lavoro_lake.orchestration.runtime.runs import is_busy, range_tags
 from lavoro_lake.pipeline.commit.journal import LostWarehouseError, require_not_lost
 from lavoro_lake.pipeline.upgrade import upgrade_warehouse
@@ -22,8 +22,6 @@ from lavoro_lake.records.ctl.lineage import lineage_rows
 from lavoro_lake.status.automatic_work import automatic_runs
 from lavoro_lake.status.planner import last_overdue
 from lavoro_lake.status.planner_reads import read_planner
-
-NO_LAKE = dg.SkipReason("There is no lake yet. Start one with `lavoro init` or `lavoro demo`.")
 
 
 def daily_schedule(catalog: Catalog) -> dg.ScheduleDefinition:
@@ -38,11 +36,10 @@ def daily_schedule(catalog: Catalog) -> dg.ScheduleDefinition:
         default_status=dg.DefaultScheduleStatus.RUNNING,
         required_resource_keys={"warehouse"},
     )
-    @with_deadline
-    def schedule(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        if not catalog.home.exists:
-            return NO_LAKE
-        lake = Lake(catalog, context.resources.warehouse.open())
+    @with_lake(catalog)
+    def schedule(
+        context: dg.ScheduleEvaluationContext, lake: Lake
+    ) -> list[dg.RunRequest] | dg.SkipReason:
         try:
             require_not_lost(lake, catalog.tables.values())
         except LostWarehouseError as lost:
@@ -72,13 +69,12 @@ def stale_days_sensor(catalog: Catalog) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus.RUNNING,
         required_resource_keys={"warehouse"},
     )
-    @with_deadline
-    def sensor(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        if not catalog.home.exists:
-            return NO_LAKE
+    @with_lake(catalog)
+    def sensor(
+        context: dg.SensorEvaluationContext, lake: Lake
+    ) -> list[dg.RunRequest] | dg.SkipReason:
         if is_busy(context.instance, catalog):
             return dg.SkipReason("A run is under way, and may be about to build these days.")
-        lake = Lake(catalog, context.resources.warehouse.open())
         with lake.warehouse.reader() as session:
             mark = mark_of(
                 lake.control.version(session, "execucao") or lake.control.count(session),

@@ -15,8 +15,7 @@ from lavoro_lake.orchestration.assets.events import Event, Events
 from lavoro_lake.orchestration.assets.shown_days import read_shown_days
 from lavoro_lake.orchestration.assets.specs import key_of
 from lavoro_lake.orchestration.assets.status_events import StatusEvents
-from lavoro_lake.orchestration.automation.daily_load import NO_LAKE
-from lavoro_lake.orchestration.automation.ticks import mark_of, with_deadline
+from lavoro_lake.orchestration.automation.ticks import mark_of, with_lake
 from lavoro_lake.orchestration.jobs.failures import lake_step
 from lavoro_lake.orchestration.resources.warehouse import open_run
 from lavoro_lake.orchestration.runtime.runs import (
@@ -52,13 +51,10 @@ def definitions(catalog: Catalog) -> dg.Definitions:
         default_status=dg.DefaultSensorStatus.RUNNING,
         required_resource_keys={"warehouse"},
     )
-    @with_deadline
-    def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        if not catalog.home.exists:
-            return NO_LAKE
+    @with_lake(catalog)
+    def sensor(context: dg.SensorEvaluationContext, lake: Lake) -> dg.RunRequest | dg.SkipReason:
         if is_busy(context.instance, catalog):
             return dg.SkipReason("A run is under way, and may be about to report the changes.")
-        lake = Lake(catalog, context.resources.warehouse.open())
         stopped = unreported_runs(context.instance, catalog)
         mark = mark_of(
             [run.run_id for run in stopped],

@@ -15,9 +15,8 @@ from lavoro_lake.model.table import AnyTable
 from lavoro_lake.operations.reconcile.repair import held_sources
 from lavoro_lake.operations.reconcile.source_check import Outcome
 from lavoro_lake.operations.reconcile.sources import NO_TIME, reconcile, record
-from lavoro_lake.orchestration.automation.daily_load import NO_LAKE
 from lavoro_lake.orchestration.automation.source_sensors import repair_requests
-from lavoro_lake.orchestration.automation.ticks import mark_of, with_deadline
+from lavoro_lake.orchestration.automation.ticks import mark_of, with_lake
 from lavoro_lake.pipeline.guards.check import UnacceptedChangeError
 from lavoro_lake.records.attempt import State
 from lavoro_lake.records.ctl.lineage import lineage_rows
@@ -49,14 +48,14 @@ def held_days_sensor(catalog: Catalog) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus.RUNNING,
         required_resource_keys={"warehouse"},
     )
-    @with_deadline
-    def sensor(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        if not catalog.home.exists:
-            return NO_LAKE
+    @with_lake(catalog)
+    def sensor(
+        context: dg.SensorEvaluationContext, lake: Lake
+    ) -> list[dg.RunRequest] | dg.SkipReason:
         stored = json.loads(context.cursor or "{}")
         # Earlier versions kept only what was asked for.
         cursor = _HeldCursor.model_validate(stored if "asked" in stored else {"asked": stored})
-        result = _tick(Lake(catalog, context.resources.warehouse.open()), context, cursor)
+        result = _tick(lake, context, cursor)
         context.update_cursor(cursor.model_dump_json())
         return result
 

@@ -24,8 +24,8 @@ from lavoro_lake.operations.reconcile.new_files import (
     unreceived,
 )
 from lavoro_lake.operations.reconcile.repair import repair_runs
-from lavoro_lake.orchestration.automation.daily_load import NO_LAKE, run_request
-from lavoro_lake.orchestration.automation.ticks import with_deadline
+from lavoro_lake.orchestration.automation.daily_load import run_request
+from lavoro_lake.orchestration.automation.ticks import NO_LAKE, with_deadline, with_lake
 from lavoro_lake.orchestration.names import RECONCILE_JOB, RECONCILE_OP
 from lavoro_lake.orchestration.runtime.runs import is_busy, lake_runs
 from lavoro_lake.pipeline.bronze.file_loads import file_key
@@ -54,11 +54,8 @@ def new_files_sensor(catalog: Catalog) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus.RUNNING,
         required_resource_keys={"warehouse"},
     )
-    @with_deadline
-    def sensor(context: dg.SensorEvaluationContext) -> _Tick:
-        if not catalog.home.exists:
-            return NO_LAKE
-        lake = Lake(catalog, context.resources.warehouse.open())
+    @with_lake(catalog)
+    def sensor(context: dg.SensorEvaluationContext, lake: Lake) -> _Tick:
         work: dict[AnyTable, set[date]] = {}
         broken: dict[AnyTable, set[date]] = {}
         budget = _BYTES_A_TICK

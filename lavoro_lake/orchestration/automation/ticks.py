@@ -8,6 +8,8 @@ from typing import TypeVar
 
 import dagster as dg
 
+from lavoro_lake.catalog.graph import Catalog
+from lavoro_lake.lake import Lake
 from lavoro_lake.model.deadline import DeadlineError, time_left, within
 
 _Context = TypeVar("_Context", dg.SensorEvaluationContext, dg.ScheduleEvaluationContext)
@@ -15,6 +17,7 @@ _Result = TypeVar("_Result")
 
 # Dagster gives up on a tick after a minute, and leaves it running in one of the server's workers.
 TICK_SECONDS = 55.0
+NO_LAKE = dg.SkipReason("There is no lake yet. Start one with `lavoro init` or `lavoro demo`.")
 
 
 def with_deadline(tick: Callable[[_Context], _Result]) -> Callable[[_Context], _Result]:
@@ -35,6 +38,24 @@ def with_deadline(tick: Callable[[_Context], _Result]) -> Callable[[_Context], _
         return within(TICK_SECONDS, lambda: alone(context))
 
     return limited
+
+
+def with_lake(
+    catalog: Catalog,
+) -> Callable[[Callable[[_Context, Lake], _Result]], Callable[[_Context], _Result | dg.SkipReason]]:
+    """Give a tick its deadline and the lake, or skip it. It needs the resource `warehouse`."""
+
+    def decorate(
+        tick: Callable[[_Context, Lake], _Result],
+    ) -> Callable[[_Context], _Result | dg.SkipReason]:
+        def opened(context: _Context) -> _Result | dg.SkipReason:
+            if not catalog.home.exists:
+                return NO_LAKE
+            return tick(context, Lake(catalog, context.resources.warehouse.open()))
+
+        return with_deadline(opened)
+
+    return decorate
 
 
 def mark_of(*seen: object) -> str:

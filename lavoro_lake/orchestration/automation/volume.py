@@ -5,8 +5,7 @@ import dagster as dg
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.lake import Lake
 from lavoro_lake.monitoring.volume_report import volume_report
-from lavoro_lake.orchestration.automation.daily_load import NO_LAKE
-from lavoro_lake.orchestration.automation.ticks import with_deadline
+from lavoro_lake.orchestration.automation.ticks import with_lake
 
 
 def volume_sensor(catalog: Catalog) -> dg.SensorDefinition:
@@ -19,11 +18,8 @@ def volume_sensor(catalog: Catalog) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus.RUNNING,
         required_resource_keys={"warehouse"},
     )
-    @with_deadline
-    def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        if not catalog.home.exists:
-            return NO_LAKE
-        lake = Lake(catalog, context.resources.warehouse.open())
+    @with_lake(catalog)
+    def sensor(context: dg.SensorEvaluationContext, lake: Lake) -> dg.SkipReason:
         lines = volume_report(lake)
         for line in reversed(lines):  # The UI opens a tick's log at its end.
             context.log.debug(line)  # Any higher level would also fill the daemon's own output.

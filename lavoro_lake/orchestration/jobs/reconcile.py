@@ -25,14 +25,13 @@ from lavoro_lake.operations.reconcile.sources import is_reconciled, reconcile, r
 from lavoro_lake.orchestration.assets.markdown import differences_table
 from lavoro_lake.orchestration.assets.report import Listener, report
 from lavoro_lake.orchestration.assets.specs import key_of
-from lavoro_lake.orchestration.automation.daily_load import NO_LAKE
 from lavoro_lake.orchestration.automation.held_days import held_days_sensor
 from lavoro_lake.orchestration.automation.source_sensors import (
     large_files_sensor,
     new_files_sensor,
     repair_requests,
 )
-from lavoro_lake.orchestration.automation.ticks import mark_of, with_deadline
+from lavoro_lake.orchestration.automation.ticks import NO_LAKE, mark_of, with_deadline, with_lake
 from lavoro_lake.orchestration.jobs.failures import lake_step
 from lavoro_lake.orchestration.names import RECONCILE_JOB, RECONCILE_OP
 from lavoro_lake.orchestration.resources.warehouse import open_run
@@ -163,15 +162,14 @@ def _repair_sensor(catalog: Catalog) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus.RUNNING,
         required_resource_keys={"warehouse"},
     )
-    @with_deadline
-    def sensor(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        if not catalog.home.exists:
-            return NO_LAKE
+    @with_lake(catalog)
+    def sensor(
+        context: dg.SensorEvaluationContext, lake: Lake
+    ) -> list[dg.RunRequest] | dg.SkipReason:
         # The job records one table at a time. Wait for it, to reload a day's tables together.
         running = dg.RunsFilter(
             job_name=RECONCILE_JOB, statuses=[dg.DagsterRunStatus.STARTED], tags=RUN_TAGS
         )
-        lake = Lake(catalog, context.resources.warehouse.open())
         cursor = json.loads(context.cursor or "{}")
         if isinstance(cursor, list):  # As earlier versions wrote it.
             cursor = {"done": cursor}

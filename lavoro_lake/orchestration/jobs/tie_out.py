@@ -15,8 +15,7 @@ from lavoro_lake.model.errors import UsageError
 from lavoro_lake.operations.tie_out.command import compare, load_witnesses, months_of
 from lavoro_lake.operations.tie_out.report import read_results
 from lavoro_lake.orchestration.assets.report import Listener, report
-from lavoro_lake.orchestration.automation.daily_load import NO_LAKE
-from lavoro_lake.orchestration.automation.ticks import with_deadline
+from lavoro_lake.orchestration.automation.ticks import with_lake
 from lavoro_lake.orchestration.jobs.failures import lake_step
 from lavoro_lake.orchestration.names import TIE_OUT_JOB, TIE_OUT_OP
 from lavoro_lake.orchestration.resources.warehouse import open_run
@@ -70,16 +69,15 @@ def definitions(catalog: Catalog, listener: Listener) -> dg.Definitions:
         default_status=dg.DefaultScheduleStatus.RUNNING,
         required_resource_keys={"warehouse"},
     )
-    @with_deadline
-    def schedule(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        if not catalog.home.exists:
-            return NO_LAKE
+    @with_lake(catalog)
+    def schedule(
+        context: dg.ScheduleEvaluationContext, lake: Lake
+    ) -> dg.RunRequest | dg.SkipReason:
         try:
             if tie_outs_of(catalog):
                 return dg.RunRequest()
         except UsageError:
             return dg.RunRequest()  # A failed run raises an alert, and a failed tick does not.
-        lake = Lake(catalog, context.resources.warehouse.open())
         with lake.warehouse.reader() as session:
             left = read_witness_differences(lake.control, session, open_only=True)
         return dg.RunRequest() if left else dg.SkipReason("No company has a witness.")

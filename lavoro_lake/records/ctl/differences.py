@@ -152,19 +152,6 @@ def defer_checks(
     return lambda: [_comparison(row) for row in found.rows if row["verificada_em"] >= since]
 
 
-def read_differences(
-    control: Control,
-    session: Session,
-    tables: Collection[TableId] | None = None,
-    days: Collection[date] | None = None,
-    *,
-    since: datetime | None = None,
-    open_only: bool = False,
-) -> list[Difference]:
-    """Read, for each day, branch and extraction, the latest difference that was found."""
-    return defer_differences(control, session, tables, days, since=since, open_only=open_only)()
-
-
 def defer_differences(
     control: Control,
     session: Session,
@@ -174,6 +161,7 @@ def defer_differences(
     since: datetime | None = None,
     open_only: bool = False,
 ) -> Callable[[], list[Difference]]:
+    """Read, for each day, branch and extraction, the latest difference that was found."""
     if not control.exists(session, "reconciliacao") or not (tables is None or tables):
         return list
     first = since and whole_day(since)
@@ -192,7 +180,7 @@ def open_differences(
     control: Control, session: Session, tables: Collection[TableId]
 ) -> list[Difference]:
     """Read those that make a published day wrong. A day never loaded is in its table's states."""
-    found = read_differences(control, session, tables, open_only=True)
+    found = defer_differences(control, session, tables, open_only=True)()
     return [each for each in found if each.kind is not DifferenceKind.NOT_LOADED]
 
 
@@ -212,7 +200,7 @@ def record(
     """
     control.ensure(session)
     days = {*in_full, *(difference.day for difference in found)}
-    earlier = read_differences(control, session, [check.table], days) if days else []
+    earlier = defer_differences(control, session, [check.table], days)() if days else []
     shared = {
         "comparacao_id": check.id,
         "verificada_em": check.checked_at,

@@ -6,7 +6,9 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
+from contextlib import ExitStack
 from datetime import timedelta
 from unittest.mock import patch
 
@@ -118,6 +120,41 @@ def test_a_warehouse_out_of_reach_is_told_once(lake, hook, instance):
     assert [title.split()[0] for title in titles(hook)] == ["[CRÍTICO]", "[RESOLVIDO]"]
 
 
+def test_a_look_that_outlasts_its_tick_is_not_started_again_and_still_alerts(lake, hook, instance):
+    with at("02 06:00"):
+        load(lake, "2026-01-01")  # No file has come.
+    tick, looks, answered = ticker(lake, instance), [], threading.Event()
+
+    def slow(*arguments):
+        looks.append(arguments)
+        answered.wait(30)
+        return watch(*arguments)
+
+    with patch.object(alerts, "watch", slow), at("02 06:03"):
+        with patch.object(alerts, "_LOOK_SECONDS", 0.2):
+            for moment in ("02 06:01", "02 06:02"):
+                assert tick(moment).startswith("The lake's records cannot be reached")
+        answered.set()
+        assert tick("02 06:03").startswith("Open incidents: 1.")
+    assert len(looks) == 1
+    assert titles(hook) == ["[ALERTA] Faltam os dados de EXEMPLO de 01/01/2026"]
+
+
+def test_a_quarter_hour_that_passes_during_a_look_gets_a_look_of_its_own(lake, hook, instance):
+    load_the_first_day(lake)
+    tick = ticker(lake, instance)
+    with ExitStack() as clock:
+
+        def slow(*arguments):
+            done = watch(*arguments)
+            clock.enter_context(at("03 07:30:02"))
+            return done
+
+        with patch.object(alerts, "watch", slow):
+            assert tick("03 07:29:50") == "Open incidents: 0."
+    assert tick("03 07:30:30").startswith("Open incidents: 1.")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "matching"),
@@ -146,7 +183,10 @@ def test_the_outage_alert_arrives_in_time_with_bigquery(lake, hook, instance, fa
         )
         tick = ticker(lake, instance)
         apprise.Apprise().add(f"json://{hook.address}")  # Loading its plugins takes seconds.
-        with patch.object(alerts, "_LOOK_SECONDS", 0.7), patch.object(channels, "SEND_SECONDS", 3):
+        with (
+            patch.multiple(alerts, _LOOK_SECONDS=0.7, _LONGEST_LOOK_SECONDS=3),
+            patch.object(channels, "SEND_SECONDS", 3),
+        ):
             assert tick("02 09:00").startswith("The lake's records cannot be reached")
             assert not hook.received
             began = time.monotonic()

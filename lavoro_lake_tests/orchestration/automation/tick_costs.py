@@ -148,7 +148,7 @@ def timed_ticks(ticker):
             patch.object(DuckDBWarehouse, "_session", session),
             # DuckDB's time is left out, so it must not end a tick either.
             patch.object(ticks, "TICK_SECONDS", 3600),
-            patch.object(alerts, "_LOOK_SECONDS", 3600),
+            patch.multiple(alerts, _LOOK_SECONDS=3600, _LONGEST_LOOK_SECONDS=3600),
         ):
             for name in (*ticker.sensors, *ticker.schedules):
                 real, wall, cpu = _Elsewhere(process), time.perf_counter(), time.process_time()
