@@ -1,9 +1,11 @@
 """Finds each cause of an untrusted day once, with the tables and days that it reaches."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from functools import cached_property, lru_cache
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.lake import Lake
@@ -115,16 +117,30 @@ class Cause:
     def behind(self, table: AnyTable, status: DayStatus) -> "Cause":
         """Keep only the part of the cause that explains one day of one table."""
         near = {status.day, *(doubt.day for doubt in status.doubts)}
-        days = near.intersection(self.messages) or {min(self.messages)}
-        origins = {t: own & days for t, own in self.origins.items() if own & days}
+        days = frozenset([day for day in near if day in self.messages] or [min(self.messages)])
+        is_origin = not days.isdisjoint(self.origins.get(table, ()))
+        return self._part(days, None if is_origin else (table, status.day))
+
+    @lru_cache(maxsize=4096)  # noqa: B019  A cause may cover years of every table.
+    def _part(self, days: frozenset[date], reached: tuple[AnyTable, date] | None) -> "Cause":
+        attempts, doubts = self._by_day
         return Cause(
             self.code,
             {day: self.messages[day] for day in days},
-            origins,
-            {} if table in origins else {table: {status.day}},
-            [attempt for attempt in self.attempts if attempt.day in days],
-            [doubt for doubt in self.doubts if doubt.day in days],
+            {table: own & days for table, own in self.origins.items() if own & days},
+            {reached[0]: {reached[1]}} if reached else {},
+            [attempt for day in sorted(days) for attempt in attempts[day]],
+            [doubt for day in sorted(days) for doubt in doubts[day]],
         )
+
+    @cached_property
+    def _by_day(self) -> tuple[dict[date, list[Attempt]], dict[date, list[Doubt]]]:
+        attempts, doubts = defaultdict(list), defaultdict(list)
+        for attempt in self.attempts:
+            attempts[attempt.day].append(attempt)
+        for doubt in self.doubts:
+            doubts[doubt.day].append(doubt)
+        return attempts, doubts
 
 
 def names_for(tables: Sequence[AnyTable]) -> Sequence[object]:
@@ -159,14 +175,18 @@ class UntrustedDays:
     causes: Sequence[Cause]
 
     @classmethod
-    def read(cls, lake: Lake) -> "UntrustedDays":
+    def read(cls, lake: Lake, most_rows: int | None = None) -> "UntrustedDays":
         with lake.warehouse.reader() as session:
-            status = read_status(lake, session, trusted_since=date.max)
+            status = read_status(lake, session, trusted_since=date.max, most_rows=most_rows)
             states = untrusted_states(lake, session, status)
         return cls(status, states, causes_of(lake.catalog, status, states, date.min))
 
-    def causes_of(self, table: AnyTable, day: date) -> list[Cause]:
-        return [cause for cause in self.causes if cause.covers(table, day)]
+    def causes_by_day(self, table: AnyTable) -> dict[date, list[Cause]]:
+        found = defaultdict(list)
+        for cause in self.causes:
+            for day in {*cause.origins.get(table, ()), *cause.reaches.get(table, ())}:
+                found[day].append(cause)
+        return found
 
 
 class _Search:

@@ -32,6 +32,10 @@ from lavoro_lake.warehouse.quoting import Sql
 Trusted = Mapping[TableId, Mapping[date, int | None]]
 
 
+class TooManyDaysError(Exception):
+    """More days are untrusted than the caller has time or memory for."""
+
+
 class LakeStatus:
     """The status of the days that were read. Any other day is taken as not loaded."""
 
@@ -81,8 +85,13 @@ def read_status(
     days: Collection[date] | None = None,
     *,
     trusted_since: date | None = None,
+    ignoring: Collection[DoubtCode] = (),
+    most_rows: int | None = None,
 ) -> LakeStatus:
-    """Read some tables and days; None means all. Older trusted days may be left out."""
+    """Read some tables and days; None means all. Older trusted days may be left out.
+
+    A day is a row, or a row for each of its doubts. Over `most_rows` it raises TooManyDaysError.
+    """
     control = lake.control
     if not control.exists(session) or any(x is not None and not x for x in (tables, days)):
         return LakeStatus()
@@ -91,9 +100,13 @@ def read_status(
         tables=tables and list(tables),
         days=days and sorted(days),
         trusted_since=trusted_since,
+        ignoring=[code.value for code in ignoring],
+        limit=most_rows and most_rows + 1,
         **_not_stored_yet(lake, session),
     )
     rows = session.defer(query).table
+    if most_rows and len(rows) > most_rows:
+        raise TooManyDaysError
     by_day: dict[tuple[TableId, date], list[Mapping[str, Any]]] = {}
     for row in rows.filter(pc.invert(rows["confiavel_flag"])).to_pylist():
         by_day.setdefault((table_of(row), row["data_particao"]), []).append(row)

@@ -20,6 +20,7 @@ from lavoro_lake.demo.sap import write_sap
 from lavoro_lake.demo.sapb1 import write_sapb1
 from lavoro_lake.lake import Run
 from lavoro_lake.model.days import now, start_of
+from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.monitoring.alerts.run_failures import unrecorded_failure
 from lavoro_lake.monitoring.alerts.watch import watch
@@ -28,6 +29,7 @@ from lavoro_lake.operations.month_close.command import close_month
 from lavoro_lake.pipeline.guards.check import judge_settings
 from lavoro_lake.pipeline.transform import staging
 from lavoro_lake.records.ctl import differences
+from lavoro_lake.status.lake_status import read_status
 from lavoro_lake.warehouse.duckdb import DuckDBWarehouse
 from lavoro_lake_tests.catalog import test_extension_fields, test_extensions
 from lavoro_lake_tests.lakes import CASES, ORDERS
@@ -204,6 +206,8 @@ def a_late_row_that_reconciliation_finds(lake):
     opened, since = lake.open(), start_of(DAYS[0], "UTC")
     with opened.warehouse.reader() as session:
         assert differences.count(opened.control, session) == 1
+        status = read_status(opened, session, ignoring=[DoubtCode.DIFFERS], most_rows=9)
+        assert not any(map(status.untrusted, opened.catalog.tables))
         assert differences.read_checks(opened.control, session, since)
         assert differences.defer_differences(opened.control, session, since=since, open_only=True)()
     lose_all_but_bronze(lake)

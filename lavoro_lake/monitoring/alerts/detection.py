@@ -10,6 +10,7 @@ from lavoro_lake.lake import Lake
 from lavoro_lake.lake.ingestion_switch import read_switch
 from lavoro_lake.model import portuguese as pt
 from lavoro_lake.model.days import day_of, span
+from lavoro_lake.model.doubts import DoubtCode
 from lavoro_lake.model.incident import Incident
 from lavoro_lake.monitoring.alerts.differences import defer_difference_incidents
 from lavoro_lake.monitoring.alerts.incidents import first_recent_day, open_incidents
@@ -37,7 +38,8 @@ def read_incidents(
     if status is None:
         # The missed load may be of the day before the first recent one.
         since = first_recent_day(lake.settings, now) - timedelta(2)
-        status = read_status(lake, session, trusted_since=since)
+        # No alert tells of a change of logic, which may doubt every day of the lake.
+        status = read_status(lake, session, trusted_since=since, ignoring=[DoubtCode.OTHER_LOGIC])
     states = _defer_states(lake, session, now, old)
     of_differences = defer_difference_incidents(lake, session, status, now)
     witnessed = tie_outs.defer_witness_differences(control, session, open_only=True)

@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import Self
 
 import dagster as dg
-from pydantic import BaseModel, ConfigDict, TypeAdapter
+from pydantic import TypeAdapter
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.orchestration.assets.check_results import Result
@@ -15,9 +16,8 @@ from lavoro_lake.orchestration.assets.specs import key_of
 _KEY = "lavoro/shown_days"
 
 
-class ShownDay(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+@dataclass(frozen=True, slots=True)  # There may be one for every day of every table.
+class ShownDay:
     digest: str  # Of its result for `trusted`. Empty if what Dagster shows is not known.
     labels: tuple[str, ...] = ()  # Those that its partition's metadata has.
     checks: tuple[str, ...] = ()  # Its other checks that must be reported with its next change.

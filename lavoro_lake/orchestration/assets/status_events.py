@@ -7,6 +7,7 @@ run. So the untrusted days that Dagster shows are noted, and whatever has change
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
+from heapq import nsmallest
 
 import dagster as dg
 
@@ -25,16 +26,25 @@ from lavoro_lake.status.causes import UntrustedDays
 
 Days = Mapping[AnyTable, Collection[date]]
 _NOT_DUE = ShownDay.of(trusted.NOT_DUE)
+# Changed days that one run reports, besides its own. `situacao_dos_dias` sees to the rest.
+_MOST_CHANGES = 20_000
 
 
 class StatusEvents:
-    def __init__(self, instance: dg.DagsterInstance, lake: Lake, run_id: str | None = None) -> None:
+    def __init__(
+        self,
+        instance: dg.DagsterInstance,
+        lake: Lake,
+        run_id: str | None = None,
+        most_rows: int | None = None,
+    ) -> None:
         self._instance = instance
         self._lake = lake
         self._run_id = run_id
         self._shown = read_shown_days(instance, lake.catalog)
-        self.untrusted = UntrustedDays.read(lake)
+        self.untrusted = UntrustedDays.read(lake, most_rows)
         self._results = self._untrusted_results()
+        self._to_show = {table: self._notes(table) for table in self._results}
         # Dagster ranks a run's results by when it was planned, so a newer one would hide them.
         self._left_to_others = days_of_other_runs(instance, lake.catalog, run_id)
 
@@ -44,15 +54,15 @@ class StatusEvents:
         for table in self._lake.catalog.tables.values():
             shown = self._shown.get(str(table.id), {})
             waiting = {day: _NOT_DUE for day in shown if shown[day] == _NOT_DUE and not is_due(day)}
-            right = waiting | self._to_show(table)
+            right = waiting | self._to_show[table]
             differing = {day for day in {*shown, *right} if shown.get(day) != right.get(day)}
             if days := differing - self._left_to_others:
                 found[table] = days
         return found
 
     def report(self, events: Events, built: Days, planned: Days) -> Iterator[Event]:
-        """Report the days that a run has built or has planned, and every day that has changed."""
-        changed = self.changed()
+        """Report the days that a run has built or has planned, and the days that have changed."""
+        changed = _latest(self.changed(), _MOST_CHANGES)
         others = {
             table: days
             for table in {*planned, *changed}
@@ -92,7 +102,7 @@ class StatusEvents:
         self, events: Events, table: AnyTable, results: Mapping[date, list[Result]]
     ) -> Iterator[Event]:
         """`trusted` is the last of each day's results."""
-        shown, to_show = self._shown.setdefault(str(table.id), {}), self._to_show(table)
+        shown, to_show = self._shown.setdefault(str(table.id), {}), self._to_show[table]
         needs_summary = bool(to_show or shown)
         yield from events.of_days(table, results)
         for day, (*_, result) in results.items():
@@ -140,7 +150,7 @@ class StatusEvents:
         statuses = self.untrusted.status.untrusted(table.id).values()
         return trusted.summary(list(statuses), self._results[table])
 
-    def _to_show(self, table: AnyTable) -> dict[date, ShownDay]:
+    def _notes(self, table: AnyTable) -> dict[date, ShownDay]:
         return {
             day: ShownDay.of(result, _failed_checks(_last(self.untrusted.states, table, day)))
             for day, result in self._results[table].items()
@@ -155,15 +165,14 @@ class StatusEvents:
         if differing:
             with lake.warehouse.reader() as session:
                 differences = open_differences(lake.control, session, differing)
-        return {
-            table: {
-                day: trusted.untrusted(
-                    lake, table, status, untrusted.causes_of(table, day), differences
-                )
+        results = {}
+        for table in lake.catalog.tables.values():
+            causes = untrusted.causes_by_day(table)
+            results[table] = {
+                day: trusted.untrusted(lake, table, status, causes.get(day, ()), differences)
                 for day, status in untrusted.status.untrusted(table.id).items()
             }
-            for table in lake.catalog.tables.values()
-        }
+        return results
 
     def _read(self, days: Days) -> States:
         if not days:
@@ -171,6 +180,19 @@ class StatusEvents:
         with self._lake.warehouse.reader() as session:
             tables, every_day = [table.id for table in days], set[date]().union(*days.values())
             return self._lake.control.states(session, tables, every_day, checks=True)
+
+
+def _latest(days: Days, most: int) -> Days:
+    """Take the tables in turns, so that each gets its summary and its latest days at once."""
+    ranked = (
+        (place, table, day)
+        for table, own in days.items()
+        for place, day in enumerate(sorted(own, reverse=True))
+    )
+    chosen: dict[AnyTable, list[date]] = {}
+    for _, table, day in nsmallest(most, ranked, key=lambda each: each[0]):
+        chosen.setdefault(table, []).append(day)
+    return chosen
 
 
 def _last(states: States, table: AnyTable, day: date) -> Attempt | None:

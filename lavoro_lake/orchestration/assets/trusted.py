@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 import dagster as dg
@@ -41,14 +42,27 @@ def untrusted(
 ) -> Result:
     """Give a day's state and, worst first, each cause with its amount and its next step."""
     causes = sorted(causes, key=lambda cause: -SEVERITY.index(cause.code))[:_MOST_CAUSES]
-    causes = [cause.behind(table, status) for cause in causes]
-    told = [f"{cause.tables[0].id} {describe(cause.days)}: {cause.message}" for cause in causes]
     origins = {(d.table, d.day) for d in status.doubts if d.code is DoubtCode.DIFFERS}
     differing = [each for each in differences if (each.table, each.day) in origins]
+    return _untrusted(
+        str(status.state or NOT_LOADED),
+        ",".join(status.codes),
+        status.worst,
+        status.needs_action,
+        tuple(cause.behind(table, status) for cause in causes),
+        markdown.differences_table(lake.catalog, differing) if differing else "",
+    )
+
+
+@lru_cache(maxsize=4096)  # A cause that many tables share gives them all the same result.
+def _untrusted(
+    state: str, codes: str, worst: str, is_error: bool, causes: Sequence[Cause], differences: str
+) -> Result:
+    told = [f"{cause.tables[0].id} {describe(cause.days)}: {cause.message}" for cause in causes]
     links = {label: url for cause in reversed(causes) for label, url in links_of(cause).items()}
     metadata: dict[str, Any] = {
-        "state": str(status.state or NOT_LOADED),
-        "doubts": ",".join(status.codes),
+        "state": state,
+        "doubts": codes,
         "cause": "\n".join(told),
         "amount in doubt": ", ".join(f"{cause.amount:,.2f}" for cause in causes if cause.amount),
         "next step": "\n".join(dict.fromkeys(entry_of(cause).next_step for cause in causes)),
@@ -56,14 +70,13 @@ def untrusted(
         **{
             text: dg.MetadataValue.md(f"[Open the launchpad]({url})") for text, url in links.items()
         },
-        "differences": differing
-        and dg.MetadataValue.md(markdown.differences_table(lake.catalog, differing)),
+        "differences": differences and dg.MetadataValue.md(differences),
     }
     return Result(
         TRUSTED,
         False,
-        " ".join([f"Not trusted: {status.worst}.", *told[:1]]),
-        status.needs_action,
+        " ".join([f"Not trusted: {worst}.", *told[:1]]),
+        is_error,
         {label: value for label, value in metadata.items() if value},
         links,
     )

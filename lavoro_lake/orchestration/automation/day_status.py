@@ -28,8 +28,11 @@ from lavoro_lake.orchestration.runtime.runs import (
     unreported_runs,
 )
 from lavoro_lake.records.ctl.lineage import lineage_rows
+from lavoro_lake.status.lake_status import TooManyDaysError
 
 _SECONDS_BETWEEN_TRIES = 300
+_MOST_DOUBTS = 5_000  # That a tick compares by itself. With more, it leaves that to a run.
+_MARK_TAG = ".dagster/lavoro_mark"  # The UI hides this prefix.
 
 
 def definitions(catalog: Catalog) -> dg.Definitions:
@@ -65,15 +68,32 @@ def definitions(catalog: Catalog) -> dg.Definitions:
             lake.settings.last_due_day(),
         )
         asked = f"{mark} {now().timestamp() // _SECONDS_BETWEEN_TRIES:.0f}"
-        if context.cursor == asked:
-            return dg.SkipReason("The last run did not finish. It is tried again in a few minutes.")
-        if context.cursor != mark and (stopped or StatusEvents(context.instance, lake).changed()):
-            context.update_cursor(asked)
-            return dg.RunRequest()
+        # A run that ended well, and left the mark as it was, had nothing more to report.
+        was_asked = (context.cursor or "").startswith(f"{mark} ")
+        if context.cursor != mark and not (was_asked and _has_ended_well(context.instance, mark)):
+            if context.cursor == asked:
+                return dg.SkipReason(
+                    "The last run did not finish. It is tried again in a few minutes."
+                )
+            if stopped or _may_have_changed(context.instance, lake):
+                context.update_cursor(asked)
+                return dg.RunRequest(tags={_MARK_TAG: mark})
         context.update_cursor(mark)
         return dg.SkipReason("No day's status has changed.")
 
     return dg.Definitions(jobs=[job], sensors=[sensor])
+
+
+def _may_have_changed(instance: dg.DagsterInstance, lake: Lake) -> bool:
+    try:
+        return bool(StatusEvents(instance, lake, most_rows=_MOST_DOUBTS).changed())
+    except TooManyDaysError:
+        return True
+
+
+def _has_ended_well(instance: dg.DagsterInstance, mark: str) -> bool:
+    latest = instance.get_runs(dg.RunsFilter(tags={_MARK_TAG: mark}), limit=1)
+    return any(run.is_success for run in latest)
 
 
 def _show(instance: dg.DagsterInstance, run: Run) -> Iterator[Event]:

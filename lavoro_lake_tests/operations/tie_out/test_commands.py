@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+import dagster as dg
 import openpyxl
 import pytest
 
@@ -24,6 +25,7 @@ from lavoro_lake_tests.operations.tie_out.books import (
     note_file,
     tie_out,
 )
+from lavoro_lake_tests.orchestration.automation.tick_costs import Ticker
 
 JANUARY = ("--from", FIRST, "--to", LAST)
 OWN = """
@@ -39,6 +41,22 @@ POR_FILIAL = TieOut(
     name="caixa", description="O caixa.", table="fato_faturamento", key="filial", tolerance="0.10"
 )
 """
+
+
+@pytest.mark.slow
+def test_the_nightly_tie_out_starts_while_there_is_something_to_compare_or_to_tell(books):
+    def starts(**tie_outs):
+        configure(books, **tie_outs)
+        with dg.instance_for_test() as instance:
+            ticker = Ticker(books.open().catalog, instance)
+            return len(ticker.tick("conferencia_agendada").run_requests)
+
+    assert starts(nfe=False) == 0
+    assert starts(tolerance={"misspelt": "1"}) == 1  # The run fails, and that raises an alert.
+    assert starts(nfe=True) == 1
+    note_file(books, 2).unlink()
+    assert books.call("tie-out", *JANUARY).returncode == 1
+    assert starts(nfe=False) == 1  # Only a run ends the differences of a witness that is gone.
 
 
 def sheets(lake):

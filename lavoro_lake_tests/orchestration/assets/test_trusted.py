@@ -1,7 +1,7 @@
 """The checks that Dagster shows for each day, against the status in the warehouse."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 
 import dagster as dg
 import pytest
@@ -10,7 +10,9 @@ import time_machine
 from lavoro_lake.model.days import now, span
 from lavoro_lake.monitoring.alerts.detection import detect_incidents
 from lavoro_lake.orchestration.assembly import assemble
+from lavoro_lake.orchestration.assets import status_events
 from lavoro_lake.orchestration.assets.report import Listener
+from lavoro_lake.orchestration.automation import day_status
 from lavoro_lake.orchestration.runtime.launch import launch, open_instance
 from lavoro_lake.orchestration.runtime.runs import range_tags
 from lavoro_lake_tests.lakes import ORDERS
@@ -199,6 +201,27 @@ def test_an_update_that_did_not_run_is_asked_for_again_but_not_at_once(lake, ins
         asked = [len(daemon.tick("situacao_dos_dias")) for _ in range(2)]
         clock.shift(300)
         assert [*asked, len(daemon.tick("situacao_dos_dias"))] == [1, 0, 1]
+
+
+def test_many_doubted_days_are_reported_in_pieces_and_then_left_alone(lake, instance, monkeypatch):
+    run(lake, DAYS)
+    for day in DAYS:
+        send(lake, day, rows=6)
+    lake.call("reconcile", SALES, "--from", D1, "--to", D3)
+    monkeypatch.setattr(day_status, "_MOST_DOUBTS", 8)  # Three days of three tables are nine.
+    monkeypatch.setattr(status_events, "_MOST_CHANGES", 6)
+    daemon, seen = Daemon(lake, instance), []
+    job = daemon.definitions.resolve_job_def("atualizar_situacao")
+
+    for _ in range(5):
+        for request in daemon.tick("situacao_dos_dias"):
+            assert job.execute_in_process(instance=instance, tags=request.tags).success
+            seen.append({str(colours(instance, asset)) for asset in (BRONZE, SILVER, GOLD)})
+
+    first, whole = (["green", "red", "red"], "red"), (["red"] * 3, "red")
+    assert seen == [{str(first)}, {str(whole)}, {str(whole)}]  # The last run finds nothing.
+    with time_machine.travel(now() + timedelta(minutes=6)):
+        assert daemon.tick("situacao_dos_dias") == []
 
 
 def test_a_wiped_asset_gets_its_held_day_back(lake, instance):
