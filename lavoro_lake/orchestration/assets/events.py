@@ -23,13 +23,14 @@ from lavoro_lake.model.table import AnyTable
 from lavoro_lake.orchestration.assets.check_results import Result, results_of
 from lavoro_lake.orchestration.assets.markdown import plain
 from lavoro_lake.orchestration.assets.specs import key_of
+from lavoro_lake.orchestration.runtime.event_batches import stored_together
 from lavoro_lake.records.attempt import Attempt
 
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation | dg.AssetObservation
 
 
 class Events:
-    """Makes the events of one run. Each must have been stored before the next is asked for."""
+    """Makes the events of one run. Each must have been reported before the next is asked for."""
 
     def __init__(self, instance: dg.DagsterInstance, catalog: Catalog) -> None:
         self._instance = instance
@@ -43,22 +44,25 @@ class Events:
     def of_commit(self, attempts: Sequence[Attempt]) -> Iterator[Event]:
         """Report one commit, whose attempts are all of one table."""
         table = self._catalog.tables[attempts[0].table]
-        for attempt in (a for a in attempts if a.state.is_good and self.has_partition(a.day)):
-            self._targets.get(table, {}).pop(attempt.day, None)
-            yield dg.AssetMaterialization(
-                key_of(table.id),
-                description=plain(attempt.message) or None,
-                partition=attempt.day.isoformat(),
-                metadata=_metadata(table, attempt),
-            )
+        published = [a for a in attempts if a.state.is_good and self.has_partition(a.day)]
+        with stored_together(self._instance):
+            for attempt in published:
+                self._targets.get(table, {}).pop(attempt.day, None)
+                yield dg.AssetMaterialization(
+                    key_of(table.id),
+                    description=plain(attempt.message) or None,
+                    partition=attempt.day.isoformat(),
+                    metadata=_metadata(table, attempt),
+                )
         results = {a.day: results_of(self._catalog, table, a) for a in attempts}
         yield from self.of_days(table, results)
 
     def of_days(self, table: AnyTable, results: Mapping[date, Sequence[Result]]) -> Iterator[Event]:
         results = {day: own for day, own in results.items() if self.has_partition(day)}
         targets = self._latest_materializations(table, results)
-        for day, own in results.items():
-            yield from (_evaluation(table, result, day, targets[day]) for result in own)
+        with stored_together(self._instance):
+            for day, own in results.items():
+                yield from (_evaluation(table, result, day, targets[day]) for result in own)
 
     def of_table(self, table: AnyTable, result: Result) -> Event:
         """Report a result that speaks for all of the table's days."""

@@ -4,34 +4,30 @@ The classes are private, and so are the methods that are replaced. With the stoc
 takes twice as long: see docs/performance.md.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
-from dagster import AssetCheckEvaluation, EventLogEntry, serialize_value
-from dagster._core.storage.asset_check_execution_record import AssetCheckExecutionRecordStatus
+from dagster import AssetCheckEvaluation, EventLogEntry
+from dagster._core.events import ASSET_CHECK_EVENTS, ASSET_EVENTS
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
-from dagster._core.storage.event_log.schema import (
-    AssetCheckExecutionsTable,
-    AssetKeyTable,
-    SqlEventLogStorageTable,
-)
+from dagster._core.storage.event_log.schema import AssetKeyTable
 
-_Status = AssetCheckExecutionRecordStatus
-_INSERT_EVENT = SqlEventLogStorageTable.insert()
-_UPDATE_PLANNED = AssetCheckExecutionsTable.update().where(
-    AssetCheckExecutionsTable.c.asset_key == sa.bindparam("of_asset"),
-    AssetCheckExecutionsTable.c.check_name == sa.bindparam("of_check"),
-    AssetCheckExecutionsTable.c.run_id == sa.bindparam("of_run"),
-    AssetCheckExecutionsTable.c.partition == sa.bindparam("of_day"),
-)
+from lavoro_lake.orchestration.runtime.event_batches import EventBatch
+from lavoro_lake.orchestration.runtime.event_rows import check_rows, insert_events, write_checks
+
+_MAY_WAIT = ASSET_EVENTS | ASSET_CHECK_EVENTS
 
 
 class PooledSqliteEventLog(ConsolidatedSqliteEventLogStorage):
     """Reuses one engine. Dagster builds one for each event, and compiles each statement again."""
+
+    def __init__(self, base_dir: str, inst_data: Any = None) -> None:
+        self.batch = EventBatch(self.store_event_batch)
+        super().__init__(base_dir, inst_data)
 
     @cached_property
     def _engine(self) -> sa.Engine:
@@ -67,46 +63,29 @@ class PooledSqliteEventLog(ConsolidatedSqliteEventLogStorage):
         return column_name in self._asset_columns
 
     def store_event(self, event: EventLogEntry) -> None:
-        """Store a check's result in one commit. Dagster makes two, and serializes it twice."""
-        result = event.dagster_event.event_specific_data if event.dagster_event else None
-        if not (isinstance(result, AssetCheckEvaluation) and event.run_id):
-            return super().store_event(event)
-        row, target = self._event_to_row(event), result.target_materialization_data
-        status = _Status.SUCCEEDED if result.passed else _Status.FAILED
-        with self._connect() as connection:
-            event_id = connection.execute(_INSERT_EVENT, row).lastrowid
-            values = {
-                "of_asset": result.asset_key.to_string(),
-                "of_check": result.check_name,
-                "of_run": event.run_id,
-                "of_day": result.partition,
-                "execution_status": status.value,
-                "evaluation_event": row["event"],
-                "evaluation_event_timestamp": row["timestamp"],
-                "evaluation_event_storage_id": event_id,
-                "materialization_event_storage_id": target.storage_id if target else None,
-            }
-            was_planned = connection.execute(_UPDATE_PLANNED, values).rowcount
-        return None if was_planned else self.store_asset_check_event(event, event_id)
+        """An event that may not wait, such as a run's failure, is stored after those that do."""
+        if _is_outside_the_unique_index(event):
+            self.batch.flush()
+            super().store_event(event)
+        else:
+            self.batch.add(event, may_wait=event.dagster_event_type in _MAY_WAIT)
 
-    def _store_asset_check_evaluation_planned(self, event: EventLogEntry, event_id: Any) -> None:
-        """Serialize the event once. Dagster does it for each day, and compiles one huge INSERT."""
-        planned = event.get_dagster_event().asset_check_planned_data
-        days = planned.partitions_subset
-        shared = {
-            "asset_key": planned.asset_key.to_string(),
-            "check_name": planned.check_name,
-            "run_id": event.run_id,
-            "execution_status": _Status.PLANNED.value,
-            "evaluation_event": serialize_value(event),
-            "evaluation_event_timestamp": self._event_insert_timestamp(event),  # type: ignore[no-untyped-call]
-            "evaluation_event_storage_id": event_id,
-        }
-        rows = [
-            shared | {"partition": day} for day in (days.get_partition_keys() if days else [None])
-        ]
+    def store_event_batch(self, events: Sequence[EventLogEntry]) -> None:
+        rows = [self._event_to_row(event) for event in events]
+        for row in rows:  # As SQLAlchemy writes it.
+            row["timestamp"] = row["timestamp"].isoformat(" ", "microseconds")
         with self._connect() as connection:
-            connection.execute(AssetCheckExecutionsTable.insert(), rows)
+            ids = insert_events(connection, rows)
+            checks = [row for each in map(check_rows, events, rows, ids) for row in each]
+            write_checks(connection, checks)
+            # An asset's row tells only of its latest event of each type.
+            latest = {}
+            for event, row, event_id in zip(events, rows, ids, strict=True):
+                if event.dagster_event_type in ASSET_EVENTS:
+                    self._store_asset_event_tags(connection, [event], [event_id])
+                    latest[row["asset_key"], row["dagster_event_type"]] = event_id, event
+            for event_id, event in sorted(latest.values()):
+                self._store_asset_event(connection, event, event_id)
 
     @cached_property
     def _watcher(self) -> SqlPollingEventWatcher:
@@ -123,3 +102,9 @@ class PooledSqliteEventLog(ConsolidatedSqliteEventLogStorage):
         self._watcher.close()
         super().dispose()  # type: ignore[no-untyped-call]
         self._engine.dispose()
+
+
+def _is_outside_the_unique_index(event: EventLogEntry) -> bool:
+    """A check's result finds its planned row by its run and day, so it needs both."""
+    result = event.dagster_event and event.dagster_event.event_specific_data
+    return isinstance(result, AssetCheckEvaluation) and not (event.run_id and result.partition)

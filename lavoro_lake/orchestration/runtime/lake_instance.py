@@ -27,6 +27,7 @@ from dagster_shared.record import replace
 from lavoro_lake.orchestration.jobs.failures import explain_storage_errors
 from lavoro_lake.orchestration.names import LOCATION
 from lavoro_lake.orchestration.runtime.dead_runs import hold_run_lock, process_of
+from lavoro_lake.orchestration.runtime.event_batches import stored_together
 from lavoro_lake.orchestration.runtime.masking import masked_config, masked_tags
 from lavoro_lake.quality.privacy import scrub
 
@@ -42,7 +43,8 @@ class _MaskedRuns(RunDomain):
         """A run that the UI launches reads its stored config, so its op sees the masked text."""
         named["run_config"] = masked_config(named["run_config"])
         named["tags"] = masked_tags(named["tags"])
-        return super().create_run(**named)
+        with stored_together(self._instance):  # It plans each day of each table.
+            return super().create_run(**named)
 
 
 class LakeInstance(dg.DagsterInstance):

@@ -109,8 +109,8 @@ def _execute(
 
 def _stop_if_terminated(instance: dg.DagsterInstance, run_id: str) -> None:
     """Treat a request to terminate, made in the UI, as Ctrl-C is treated."""
-    run = instance.get_run_by_id(run_id)
-    if run and run.status in (dg.DagsterRunStatus.CANCELING, dg.DagsterRunStatus.CANCELED):
+    stopped = [dg.DagsterRunStatus.CANCELING, dg.DagsterRunStatus.CANCELED]
+    for run in instance.get_runs(dg.RunsFilter(run_ids=[run_id], statuses=stopped)):
         if not run.is_finished:
             instance.report_run_canceled(run, "Terminated from the UI.")
         log.warning("The run was terminated in the Dagster UI.")
