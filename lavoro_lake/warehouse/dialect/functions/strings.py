@@ -9,9 +9,11 @@ from lavoro_lake.warehouse.dialect.errors import DialectError, unsupported
 from lavoro_lake.warehouse.dialect.types import BYTES, INT64, STRING
 from lavoro_lake.warehouse.dialect.values import Value, fill, let, text
 
-# White space to BigQuery that DuckDB's trim leaves, then what both remove.
+# White space to BigQuery that DuckDB's trim leaves, then all of BigQuery's.
 _CONTROL_SPACES = (9, 10, 11, 12, 13, 0x85, 0x2028, 0x2029)
-_WHITE_SPACE = r"[\t-\r\x{85}\x{2028}\x{2029}\p{Zs}]"
+_WHITE_SPACE = "".join(
+    map(chr, (*_CONTROL_SPACES, 32, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000))
+)
 # Holds every letter whose capital is several letters, such as ß and the ligature fi.
 _EXPANDING = (
     r"[\x{df}\x{149}\x{1f0}\x{390}\x{3b0}\x{587}"
@@ -81,32 +83,32 @@ def _trim(call: Call) -> Value:
         return Value(f"{function}({value}, {characters[0]})", STRING)
     left, right = call.name != "RTRIM", call.name != "LTRIM"
 
-    # A pattern is several times slower than trim, so it is kept for the rows that need it.
+    # With a list of characters, trim is several times slower. It is kept for the rows that need it.
     def finished(s: str) -> str:
         ends = [s] * left + [f"{s}[-1]"] * right
         left_over = " OR ".join(f"unicode({end}) IN {_CONTROL_SPACES}" for end in ends)
-        pattern = "|".join([f"^{_WHITE_SPACE}+"] * left + [f"{_WHITE_SPACE}+$"] * right)
-        return f"CASE WHEN {left_over} THEN regexp_replace({s}, '{pattern}', '', 'g') ELSE {s} END"
+        return f"CASE WHEN {left_over} THEN {function}({s}, '{_WHITE_SPACE}') ELSE {s} END"
 
     return Value(let(finished, f"{function}({value})"), STRING)
 
 
 @cache
 def _long_capitals() -> str:
+    """List each such letter followed by its capital, as in `ßSS|ﬁFI`."""
     letters = map(chr, (*range(0x2000), *range(0xFB00, 0xFB18)))
-    return "".join(f"|{letter}{letter.upper()}" for letter in letters if len(letter.upper()) > 1)
+    return "|".join(letter + letter.upper() for letter in letters if len(letter.upper()) > 1)
 
 
 @rule("UPPER")
 def _upper(call: Call) -> Value:
-    capital = f"split_part(split_part('{_long_capitals()}', '|' || _letter, 2), '|', 1)"
+    pairs = f"string_split('{_long_capitals()}', '|')"
+    expand = "lambda _text, _pair: replace(_text, _pair[1], _pair[2:])"
 
+    # A template has dozens of these, and DuckDB takes longer to plan them than to run a small day.
     def upper(s: str) -> str:
-        capitals = f"lambda _letter: coalesce(nullif({capital}, ''), upper(_letter))"
-        by_letter = f"array_to_string(list_transform(string_split({s}, ''), {capitals}), '')"
         return (
-            f"CASE WHEN strlen({s}) > length({s}) AND regexp_matches({s}, '{_EXPANDING}')"
-            f" THEN {by_letter} ELSE upper({s}) END"
+            f"upper(CASE WHEN strlen({s}) > length({s}) AND regexp_matches({s}, '{_EXPANDING}')"
+            f" THEN list_reduce({pairs}, {expand}, {s}) ELSE {s} END)"
         )
 
     return Value(let(upper, *call.take("STRING")), STRING)
