@@ -1,5 +1,6 @@
 """Divides days into batches: to fit in memory, and to find the day that has a bad value."""
 
+import math
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
@@ -59,10 +60,15 @@ def first_that_fit(
 ) -> list[date]:
     """Give the days to build now. One day of a filed book may itself be too much for memory."""
     days = fitting_in_memory(lake, table, rows)[0]
-    is_of_a_book = any(each.declaration.has_periods for each in (table, *table.driving))
-    if is_of_a_book and sum(rows[day] for day in days) > _rows_at_once(lake, table):
+    if may_fill_memory(lake, table) and sum(rows[day] for day in days) > _rows_at_once(lake, table):
         session.spare_memory()
     return days
+
+
+def may_fill_memory(lake: Lake, table: AnyTable) -> bool:
+    """Tell whether its rows come from a filed book, and are staged in this machine's memory."""
+    is_of_a_book = any(each.declaration.has_periods for each in (table, *table.driving))
+    return is_of_a_book and lake.warehouse.cells_at_once < math.inf
 
 
 def _rows_at_once(lake: Lake, table: AnyTable) -> float:

@@ -6,6 +6,7 @@ from datetime import date
 from lavoro_lake.lake import Lake, Run
 from lavoro_lake.model.table import AnyTable, Reading
 from lavoro_lake.model.window import Window
+from lavoro_lake.pipeline.batches import may_fill_memory
 from lavoro_lake.pipeline.bronze.snapshots import due_snapshots
 from lavoro_lake.pipeline.commit.journal import require_writable
 from lavoro_lake.pipeline.guards.check import require_accepted_settings
@@ -46,7 +47,8 @@ def _run(run: Run, chosen: Sequence[AnyTable], days: Sequence[date]) -> Iterator
 
     if (width := min(lake.warehouse.tables_at_once, len(chosen))) > 1:
         ensure_control(lake)  # Or each of the first tables would create the ctl tables.
-        yield from side_by_side(lake.catalog, chosen, build, width)
+        alone = [table for table in chosen if may_fill_memory(lake, table)]
+        yield from side_by_side(lake.catalog, chosen, build, width, alone)
         run.faults[:] = sorted(set(run.faults))  # The same, whichever table ended first.
     else:
         for table in chosen:

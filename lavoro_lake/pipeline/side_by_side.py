@@ -1,8 +1,10 @@
 """Builds several tables at once, each as soon as the tables that it reads are done."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from queue import SimpleQueue
 from threading import Event
 
@@ -13,18 +15,23 @@ from lavoro_lake.records.attempt import Attempt
 
 Commit = list[Attempt]
 
+# After each call to DuckDB or Arrow, a thread may wait this long for Python. The default is 5 ms.
+_SWITCH_SECONDS = 0.0005
+
 
 def side_by_side(
     catalog: Catalog,
     tables: Sequence[AnyTable],
     build: Callable[[AnyTable], Iterable[Commit]],
     width: int,
+    alone: Collection[AnyTable] = (),
 ) -> Iterator[Commit]:
     """Yield the commits as they come, in the caller's thread. A table's follow its inputs'.
 
-    After an error, or when the caller stops, each table under way ends at its next commit.
+    Nothing is built beside a table of `alone`. After an error, or when the caller stops, each table
+    under way ends at its next commit.
     """
-    queue = _TableQueue(catalog, tables, width)
+    queue = _TableQueue(catalog, tables, width, alone)
     news: SimpleQueue[Commit | Future[None]] = SimpleQueue()
     running: dict[Future[None], AnyTable] = {}
     stopped, error = Event(), None
@@ -35,7 +42,7 @@ def side_by_side(
             if stopped.is_set():
                 return
 
-    with ThreadPoolExecutor(width, "build") as workers:
+    with _switching_threads_often(), ThreadPoolExecutor(width, "build") as workers:
 
         def start_tables() -> None:
             while not stopped.is_set() and (table := queue.take(running.values())):
@@ -58,22 +65,34 @@ def side_by_side(
         raise error
 
 
+@contextmanager
+def _switching_threads_often() -> Iterator[None]:
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
+
+
 class _TableQueue:
-    def __init__(self, catalog: Catalog, tables: Sequence[AnyTable], width: int) -> None:
+    def __init__(
+        self, catalog: Catalog, tables: Sequence[AnyTable], width: int, alone: Collection[AnyTable]
+    ) -> None:
         needs = _needs(catalog)
         self._waiting = {table: needs[table].intersection(tables) for table in tables}
-        self._width = width
+        self._width, self._alone = width, set(alone)
         self.done: set[AnyTable] = set()
 
     def take(self, running: Collection[AnyTable]) -> AnyTable | None:
         """Take the first table that may start now, if there is one."""
-        if len(running) >= self._width:
+        if len(running) >= self._width or not self._alone.isdisjoint(running):
             return None
         connections = Counter(table.owner.name for table in running if _connects(table))
         for table, needs in self._waiting.items():
             if _connects(table) and connections[table.owner.name] >= table.owner.max_connections:
                 continue
-            if needs <= self.done:
+            if needs <= self.done and not (running and table in self._alone):
                 del self._waiting[table]
                 return table
         return None

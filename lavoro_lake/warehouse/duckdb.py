@@ -1,11 +1,10 @@
-"""The embedded warehouse: one DuckDB file, opened for a moment at a time."""
+"""The embedded warehouse: one DuckDB file, which processes take turns to open."""
 
 import glob
 import hashlib
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from lavoro_lake.model.errors import WarehouseError
 from lavoro_lake.model.naming import Relation, TableId
 from lavoro_lake.warehouse import dialect, duckdb_file
 from lavoro_lake.warehouse.dialect.cache import CACHE, key_of, remove_unused
-from lavoro_lake.warehouse.duckdb_kept import KeptFile
+from lavoro_lake.warehouse.duckdb_kept import KeptFile, SharedBySessions
 from lavoro_lake.warehouse.interface import (
     BadValueError,
     Change,
@@ -39,6 +38,7 @@ _DEFINITIONS = "CREATE TABLE IF NOT EXISTS _definitions (name TEXT PRIMARY KEY, 
 class DuckDBWarehouse(Warehouse):
     kind = "duckdb"
     cells_at_once = 20_000_000  # About 400 MiB while they are staged.
+    tables_at_once = 2  # DuckDB plans one table's query while Python works on the other.
 
     def __init__(
         self, path: Path, lock_timeout: float, config: Mapping[str, Any] = duckdb_file.CONFIG
@@ -83,22 +83,23 @@ class DuckDBWarehouse(Warehouse):
     def _session(self, purpose: str, *, read_only: bool) -> Iterator[Session]:
         with _explained(), ExitStack() as stack:
             kept = self._kept
-            shared = kept and stack.enter_context(kept.connect(purpose, read_only=read_only))
-            connection = shared or stack.enter_context(
-                duckdb_file.connect(
+            # A run that has only read must not create the file, nor change it.
+            if kept and (kept.has_written or not read_only):
+                connection, shared = stack.enter_context(kept.connect(purpose))
+            else:
+                own = duckdb_file.connect(
                     self.path,
                     purpose,
                     read_only=read_only,
                     timeout=self.lock_timeout,
                     config=self.config,
                 )
-            )
+                connection, shared = stack.enter_context(own), SharedBySessions()
+                if read_only:
+                    connection.execute("SET enable_external_access = false")
             dialect.prepare(connection)
-            if read_only and not shared:
-                connection.execute("SET enable_external_access = false")
             # Only the lake's own queries go to the folder. A person's may name somebody.
-            cache = self._cache if kept else None
-            yield _DuckDBSession(connection, stack, cache, kept.columns if kept and shared else {})
+            yield _DuckDBSession(connection, stack, self._cache if kept else None, shared)
 
 
 class _DuckDBSession(Session):
@@ -107,13 +108,13 @@ class _DuckDBSession(Session):
         connection: duckdb.DuckDBPyConnection,
         readers: ExitStack,
         cache: Path | None,
-        columns: dict[Relation, Mapping[str, str]],
+        shared: SharedBySessions,
     ) -> None:
         super().__init__()
         self._cache = cache
         self._readers = readers  # One that is left half read would keep the file locked.
         self._connection = connection
-        self._columns = columns
+        self._shared = shared
         self._staged: dict[Relation, Mapping[str, str]] = {}
         self._scratch = (Relation("temp", f"stage_{number}") for number in itertools.count())
 
@@ -142,10 +143,11 @@ class _DuckDBSession(Session):
     def describe(self, select: str) -> Mapping[str, str]:
         # Binding a long template takes DuckDB a third as long as running it on a small day.
         translation = self._translation(select)
-        key = key_of("types", translation.key)
-        if not (translation.key and (types := CACHE.get(key, self._cache))):
+        key = translation.key and key_of("types", translation.key)
+        if not (types := key and CACHE.get(key, self._cache)):
             types = _types(self._execute(f"DESCRIBE {translation.sql}").fetchall())
-            CACHE.put(key, types, self._cache)
+            if key:
+                CACHE.put(key, types, self._cache)
         return {name: dialect.bigquery_type(kind) for name, kind in types.items()}
 
     def stored_type(self, declared: str) -> str:
@@ -181,8 +183,7 @@ class _DuckDBSession(Session):
             [relation.dataset, relation.name],
         )
         for (kind,) in found.fetchall():
-            self._execute(f"DROP {kind} {_name(relation)}")
-        self._columns.clear()  # The views over it change too.
+            self._alter(f"DROP {kind} {_name(relation)}")
 
     def stage(self, select: str) -> Relation:
         scratch = next(self._scratch)
@@ -237,10 +238,7 @@ class _DuckDBSession(Session):
     def stage_parquet(self, filesystem: AbstractFileSystem, paths: Sequence[str]) -> Relation:
         if not isinstance(filesystem, LocalFileSystem):
             paths = [filesystem.unstrip_protocol(path) for path in paths]
-            # An earlier session's may have other settings.
-            if self._connection.filesystem_is_registered(protocol := paths[0].split("://")[0]):
-                self._connection.unregister_filesystem(protocol)
-            self._connection.register_filesystem(filesystem)
+            self._register(filesystem, paths[0].split("://")[0])
         scratch = next(self._scratch)
         files = ", ".join(_text(glob.escape(path)) for path in paths)
         # Without union_by_name, decimals are rounded to the scale of the first file.
@@ -252,19 +250,31 @@ class _DuckDBSession(Session):
 
     def commit(self, changes: Sequence[Change], guard: str) -> None:
         statements = [statement for change in changes for statement in self._statements(change)]
-        if self._execute(self._translate(guard)).fetchall() != [(True,)]:
-            raise ConflictError("Another run published these days first.")
-        self._execute("BEGIN")
-        try:
-            for statement in statements:
-                self._execute(statement)
-        except BaseException:
-            self._connection.rollback()
-            raise
-        self._execute("COMMIT")
+        guard = self._translate(guard)
+        with self._shared.writing:
+            if self._execute(guard).fetchall() != [(True,)]:
+                raise ConflictError("Another run published these days first.")
+            self._execute("BEGIN")
+            try:
+                for statement in statements:
+                    self._execute(statement)
+            except BaseException:
+                self._connection.rollback()
+                raise
+            self._execute("COMMIT")
+
+    def _register(self, filesystem: AbstractFileSystem, protocol: str) -> None:
+        """Once in a turn, since another session may be reading through it."""
+        with self._shared.writing:
+            if self._shared.filesystems.get(protocol) is not filesystem:
+                # The engine outlives a turn, and an earlier one's may have other settings.
+                if self._connection.filesystem_is_registered(protocol):
+                    self._connection.unregister_filesystem(protocol)
+                self._connection.register_filesystem(filesystem)
+                self._shared.filesystems[protocol] = filesystem
 
     def _typed(self, relation: Relation, spell: Callable[[str], str]) -> dict[str, str] | None:
-        known = self._staged if relation.dataset == "temp" else self._columns
+        known = self._staged if relation.dataset == "temp" else self._shared.columns
         if relation not in known:
             try:
                 found = self._connection.execute(f"DESCRIBE {_name(relation)}").fetchall()
@@ -283,17 +293,22 @@ class _DuckDBSession(Session):
         yield f"INSERT INTO {table} ({columns}) {self._translate(change.select)}"
 
     def _create(self, relation: Relation, statement: str) -> None:
-        self._execute(f"CREATE SCHEMA IF NOT EXISTS {_quote(relation.dataset)}; {statement}")
-        self._columns.clear()  # The views over it change too.
+        self._alter(f"CREATE SCHEMA IF NOT EXISTS {_quote(relation.dataset)}; {statement}")
+
+    def _alter(self, statement: str) -> None:
+        with self._shared.writing:
+            self._execute(statement)
+            # The views over it change too. What another thread is describing goes to the old dict.
+            self._shared.columns = {}
 
     def _is_defined(self, schema: Schema, select: str = "") -> bool:
         """Each run asks for each table and view, and defining one costs more than a small load."""
         name, digest = _definition(schema, select)
-        return self._definitions.get(name) == digest
-
-    @cached_property
-    def _definitions(self) -> dict[str, str]:
-        return dict(self._execute(f"{_DEFINITIONS}; FROM _definitions").fetchall())
+        known = self._shared.definitions
+        if name not in known:
+            with self._shared.writing:
+                known.update(self._execute(f"{_DEFINITIONS}; FROM _definitions").fetchall())
+        return known.get(name) == digest
 
     def _finish(self, schema: Schema, kind: str, select: str = "") -> None:
         """Write the descriptions, and note that this definition is in place."""
@@ -307,8 +322,9 @@ class _DuckDBSession(Session):
         ]
         key, digest = _definition(schema, select)
         noted = f"INSERT OR REPLACE INTO _definitions VALUES ({_text(key)}, {_text(digest)})"
-        self._execute("; ".join(["BEGIN", _DEFINITIONS, *statements, noted, "COMMIT"]))
-        self._definitions[key] = digest
+        with self._shared.writing:
+            self._execute("; ".join(["BEGIN", _DEFINITIONS, *statements, noted, "COMMIT"]))
+            self._shared.definitions[key] = digest
 
     def _translate(self, select: str) -> str:
         return self._translation(select).sql

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
@@ -95,6 +96,42 @@ def test_a_run_that_never_pauses_gives_way_too(warehouse, openings):
                 add_numbers(session, 1)
             reading = reading or other.submit(total, DuckDBWarehouse(warehouse.path, 20))
     assert reading.result() >= 1
+
+
+def test_two_tables_that_never_pause_together_give_way_and_lose_no_commit(warehouse, openings):
+    together, was_read = threading.Barrier(3, timeout=20), threading.Event()
+
+    def build(name):
+        with warehouse.writer(TABLE) as session:
+            together.wait()
+            session.ensure_table(Schema(Relation("new", name), {"n": "INT64"}))
+        commits = 0
+        while not (commits and was_read.is_set()):
+            with warehouse.writer(TABLE) as session:
+                add_numbers(session, 1)
+            commits += 1
+        return commits
+
+    with warehouse.kept_open(), ThreadPoolExecutor(2) as threads:
+        builds = [threads.submit(build, name) for name in "xy"]
+        together.wait()
+        try:
+            while not total(DuckDBWarehouse(warehouse.path, 20)):
+                assert not any(each.done() for each in builds)
+        finally:
+            was_read.set()
+    assert total(warehouse) == sum(each.result() for each in builds)
+
+
+def test_one_tables_error_does_not_close_the_file_under_another(warehouse, openings):
+    def fail():
+        with warehouse.writer(TABLE) as session:
+            session.rows("SELECT 1 / 0")
+
+    with warehouse.kept_open(), warehouse.writer(TABLE) as session, ThreadPoolExecutor(1) as other:
+        assert isinstance(other.submit(fail).exception(), LakeError)
+        add_numbers(session, 2)
+    assert total(warehouse) == 3
 
 
 def test_a_run_goes_on_after_an_error_with_what_it_had_committed(warehouse, openings):

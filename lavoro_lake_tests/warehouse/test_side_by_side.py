@@ -1,4 +1,4 @@
-"""On BigQuery, a run builds independent tables at once, with the result of one at a time."""
+"""A run builds independent tables at once, with the result of one at a time."""
 
 import shutil
 import threading
@@ -145,6 +145,22 @@ def test_a_table_waits_for_all_that_is_upstream_and_for_its_companys_connections
     assert Counter(table for (table,) in commits) == Counter(tables)
     assert [max(at_once[company] for at_once in seen) for company in "ab"] == [2, 2]
     assert max(at_once.total() for at_once in seen) <= 5
+
+
+def test_nothing_is_built_beside_a_table_that_must_be_alone(catalog):
+    tables = list(catalog.tables.values())
+    alone, running, seen = tables[1::9], set(), []
+
+    def build(table):
+        running.add(table)
+        time.sleep(0.005)
+        seen.append(set(running))
+        running.remove(table)
+        yield [table]
+
+    assert len(list(side_by_side(catalog, tables, build, 2, alone))) == len(tables)
+    assert {len(at_once) for at_once in seen if at_once & set(alone)} == {1}
+    assert max(map(len, seen)) == 2
 
 
 @pytest.mark.parametrize("cause", ["the caller", "an error"])
