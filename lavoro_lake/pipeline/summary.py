@@ -6,7 +6,7 @@ from datetime import date
 
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.model.days import describe
-from lavoro_lake.model.naming import TableId
+from lavoro_lake.model.naming import Layer, TableId
 from lavoro_lake.model.phrases import counted
 from lavoro_lake.model.table import AnyTable
 from lavoro_lake.records.attempt import Attempt, State
@@ -43,10 +43,14 @@ def summarise(catalog: Catalog, attempts: Iterable[Attempt]) -> list[Line]:
     grouped: dict[tuple[TableId, State, str], list[Attempt]] = {}
     for attempt in attempts:
         grouped.setdefault((attempt.table, attempt.state, attempt.message), []).append(attempt)
-    return [
+    lines = (
         Line(catalog.tables[table], state, message, tuple(alike))
         for (table, state, message), alike in grouped.items()
-    ]
+    )
+    # Tables that are built side by side end in any order.
+    return sorted(
+        lines, key=lambda line: (list(Layer).index(line.table.id.layer), str(line.table.id))
+    )
 
 
 def warnings_of(attempts: Sequence[Attempt]) -> list[str]:

@@ -5,6 +5,7 @@ A table is also charged with the reads that the runner makes for it.
 """
 
 from collections import Counter, defaultdict
+from contextvars import ContextVar
 from datetime import UTC, date, datetime
 from unittest.mock import patch
 
@@ -99,16 +100,16 @@ def deliver(lake, day):
 
 def counted_run(lake, day):
     """Run a day. Gives what was sent for each table, and under None for the run as a whole."""
-    sent, table = defaultdict(Counter), [None]
+    sent, table = defaultdict(Counter), ContextVar("table", default=None)
     extra_days = AffectedDays.extra_days
 
     def starting(affected, next_table, wanted):
-        table[0] = next_table.id.name
+        table.set(next_table.id.name)
         return extra_days(affected, next_table, wanted)
 
     with (
         patch.object(AffectedDays, "extra_days", starting),
-        on_the_bigquery_path(lambda session, kind, text: sent[table[0]].update([kind])),
+        on_the_bigquery_path(lambda session, kind, text: sent[table.get()].update([kind])),
     ):
         return lake.load(NAMES, day), sent
 

@@ -25,7 +25,8 @@ from lavoro_lake.status.day_status import NOT_LOADED, SEVERITY, DayStatus
 TRUSTED = "trusted"
 DESCRIPTION = (
     "The day is published and has no doubt, as in ctl.publicacao. Red means held, failed or "
-    "different from its source. Yellow is any other doubt. The result gives the next step."
+    "different from its source or witness. Yellow is any other doubt. The result gives the next "
+    "step."
 )
 IS_TRUSTED = Result(TRUSTED, True, "The day is trusted.", metadata={"state": str(State.PUBLISHED)})
 NOT_DUE = Result(TRUSTED, True, "The day is not due yet, and has no rows that anyone could read.")
