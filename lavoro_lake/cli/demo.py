@@ -27,11 +27,17 @@ def demo(
     print(f"Generating {days} days of business in {home_path()}.", file=sys.stderr)
     invented = write_demo(home_path(), days)
     catalog = Catalog(open_home())
-    if not load(catalog, list(catalog.tables.values()), invented.days, expected=invented.cut_day):
-        raise typer.Exit(1)
-    cancel_an_invoice(home_path())
-    if invented.day_in_centavos:  # The company has since corrected it.
-        scale_sales(home_path(), invented.day_in_centavos, 0.01)
-    print("The demo is loaded, with the incidents of docs/tutorial.md.", file=sys.stderr)
+
+    def fill() -> None:
+        tables = list(catalog.tables.values())
+        if not load(catalog, tables, invented.days, expected=invented.cut_day):
+            raise typer.Exit(1)
+        cancel_an_invoice(home_path())
+        if invented.day_in_centavos:  # The company has since corrected it.
+            scale_sales(home_path(), invented.day_in_centavos, 0.01)
+        print("The demo is loaded, with the incidents of docs/tutorial.md.", file=sys.stderr)
+
     if ui:
-        serve_lake(catalog, port, browse=True)
+        serve_lake(catalog, port, browse=True, load=fill)
+    else:
+        fill()

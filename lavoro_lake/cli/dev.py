@@ -1,5 +1,6 @@
 """`lavoro dev`: serves the Dagster UI, with the schedule and sensors."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import typer
@@ -19,12 +20,24 @@ def dev(port: Port = 3000) -> None:
     serve_lake(Catalog(open_home()), port, browse=False)
 
 
-def serve_lake(catalog: "Catalog", port: int, *, browse: bool) -> None:
+def serve_lake(
+    catalog: "Catalog", port: int, *, browse: bool, load: Callable[[], None] | None = None
+) -> None:
+    """Start the UI while `load` fills the lake, and open it only if that returns."""
+    from lavoro_lake.orchestration.runtime.lake_instance import LakeInstance
     from lavoro_lake.orchestration.runtime.launch import open_instance
     from lavoro_lake.orchestration.runtime.serve import serve
     from lavoro_lake.orchestration.user_code.merge import require_loadable
 
+    def prepare() -> None:
+        if load:
+            load()
+        make_drop_folders(catalog)
+
     require_loadable(catalog)
-    make_drop_folders(catalog)
-    open_instance(catalog).dispose()
-    raise typer.Exit(1 if serve(catalog.home, port, browse=browse) else 0)
+    with open_instance(catalog) as instance:
+        # Only the lake's own class can make the UI wait, and dagster.yaml may name another.
+        after = prepare if load and isinstance(instance, LakeInstance) else None
+    if not after:
+        prepare()
+    raise typer.Exit(1 if serve(catalog.home, port, browse=browse, after=after) else 0)

@@ -13,12 +13,14 @@ from starlette.routing import Route
 
 from lavoro_lake.catalog.home import open_home
 from lavoro_lake.orchestration.names import HEALTH_PAGE_PATH
+from lavoro_lake.orchestration.runtime.start_gate import wait_at_gate
 
 _DAGSTER_ROUTES: Any = DagsterWebserver.build_routes
 
 
 def add_health_route() -> None:
     def routes(server: Any) -> list[Route]:
+        wait_at_gate()  # The server has loaded the definitions, and listens next.
         return [Route(HEALTH_PAGE_PATH, _page), *_DAGSTER_ROUTES(server)]
 
     DagsterWebserver.build_routes = routes  # type: ignore[method-assign]

@@ -1,6 +1,6 @@
 """The Dagster instance and the run launcher that a lake's generated `dagster.yaml` names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +29,7 @@ from lavoro_lake.orchestration.names import LOCATION
 from lavoro_lake.orchestration.runtime.dead_runs import hold_run_lock, process_of
 from lavoro_lake.orchestration.runtime.event_batches import stored_together
 from lavoro_lake.orchestration.runtime.masking import masked_config, masked_tags
+from lavoro_lake.orchestration.runtime.start_gate import wait_at_gate
 from lavoro_lake.quality.privacy import scrub
 
 # The UI hides this prefix.
@@ -105,6 +106,11 @@ class LakeInstance(dg.DagsterInstance):
             repository = RemoteRepositoryOrigin(location, "__repository__")
             named["remote_job_origin"] = RemoteJobOrigin(repository, job_def.name)
         return super().create_run_for_job(job_def, *given, **named)
+
+    def get_required_daemon_types(self) -> Sequence[str]:
+        """The daemon asks this before it starts any sensor, schedule or run."""
+        wait_at_gate()
+        return super().get_required_daemon_types()
 
     def optimize_for_webserver(self, *given: Any, **named: Any) -> None:
         """Only the web server calls this, and it does so before it builds its routes."""
