@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import lavoro_lake
-from benchmarks import bigquery, ecd, files, group, history, notes, postgresql
+from benchmarks import bigquery, demo, ecd, files, group, history, notes, postgresql
 from benchmarks.figures import HEADER, BenchmarkError, Figure, Skipped
 from benchmarks.lakes import BenchmarkRun
 
@@ -21,6 +21,7 @@ BENCHMARKS: dict[str, Callable[[BenchmarkRun], Iterator[Figure | Skipped]]] = {
     "history": history.one_more_day,
     "group": group.thirty_companies,
     "bigquery": bigquery.one_day,
+    "demo": demo.until_the_ui,
     "ecd": ecd.one_year,
     "nfe": notes.month_of_notes,
 }
