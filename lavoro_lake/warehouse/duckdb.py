@@ -250,7 +250,7 @@ class _DuckDBSession(Session):
 
     def commit(self, changes: Sequence[Change], guard: str) -> None:
         statements = [statement for change in changes for statement in self._statements(change)]
-        guard = self._translate(guard)
+        guard = dialect.translate(guard, self._held_types).sql  # No later run has the same one.
         with self._shared.writing:
             if self._execute(guard).fetchall() != [(True,)]:
                 raise ConflictError("Another run published these days first.")
@@ -282,6 +282,9 @@ class _DuckDBSession(Session):
                 return None  # Or a view that names a column which its table has lost.
             known[relation] = _types(found)
         return {name: spell(kind) for name, kind in known[relation].items()}
+
+    def _held_types(self, dataset: str, name: str) -> dict[str, str] | None:
+        return self._typed(Relation(dataset, name), dialect.held_type)
 
     def _statements(self, change: Change) -> Iterator[str]:
         table = _name(change.target)
@@ -330,9 +333,7 @@ class _DuckDBSession(Session):
         return self._translation(select).sql
 
     def _translation(self, select: str) -> dialect.Translation:
-        translation = dialect.translate(
-            select, lambda *name: self._typed(Relation(*name), dialect.held_type), self._cache
-        )
+        translation = dialect.translate(select, self._held_types, self._cache)
         self.warnings.update(translation.warnings)
         return translation
 

@@ -41,9 +41,6 @@ class Translation:
     key: str = field(default="", compare=False)
 
 
-_SLOW_TO_TRANSLATE = 2000  # Characters. A shorter query is not worth a file.
-
-
 def translate(sql: str, columns_of: ColumnsOf, folder: Path | None = None) -> Translation:
     """One BigQuery query as DuckDB's SQL, or a DialectError.
 
@@ -51,7 +48,7 @@ def translate(sql: str, columns_of: ColumnsOf, folder: Path | None = None) -> Tr
     A parameter `@name` becomes `$name`. `folder` keeps translations for other processes.
     """
     general, instants = without_instants(sql)
-    key, folder = key_of(general), folder if len(sql) > _SLOW_TO_TRANSLATE else None
+    key = key_of(general)
     known = CACHE.get(key, folder)
     if not known or any(_listed(columns_of(*name)) != columns for name, columns in known["read"]):
         read = {}
