@@ -4,8 +4,10 @@ They are read off the templates, so that nobody has a list to keep. Names are fo
 regard to scope, which at worst watches a column too many.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 import sqlglot
@@ -14,10 +16,13 @@ from sqlglot import exp
 from lavoro_lake.catalog.graph import Catalog
 from lavoro_lake.catalog.references import Reference
 from lavoro_lake.model.audit_columns import BRONZE, FILTER
+from lavoro_lake.model.digests import digest_of
 from lavoro_lake.model.errors import UsageError
+from lavoro_lake.model.folder_cache import FolderCache
 from lavoro_lake.model.table import AnyTable, Reading
 from lavoro_lake.warehouse.quoting import Sql
 
+_FILES = FolderCache(["catalog/filters.py"], ["sqlglot"])
 _LOOKUP = "lookup_input"
 # What merely tidies a value before it is tested.
 _TIDYING = (exp.Column, exp.Identifier, exp.Paren, exp.Trim, exp.Upper, exp.Cast, exp.DataType)
@@ -28,8 +33,8 @@ _Meanings = dict[str, list[exp.Expr]]
 def filter_columns(catalog: Catalog, source: AnyTable) -> list[str]:
     """List the declared columns whose value a filter, a code's test or a number's choice reads."""
     read: set[str] = set()
-    for table, query in _queries_reading(catalog, source):
-        if query is None:
+    for table in _readers(catalog, source):
+        if (query := _parsed(_rendered(catalog, table))) is None:
             return list(source.declaration.types)
         numbers = [c.name for c in table.columns.values() if c.type.startswith("NUMERIC")]
         read |= _deciding(query, numbers)
@@ -39,28 +44,48 @@ def filter_columns(catalog: Catalog, source: AnyTable) -> list[str]:
 def tested_codes(catalog: Catalog, source: AnyTable) -> dict[str, set[str]]:
     """Find the columns that templates compare with fixed codes, and those codes."""
     found: dict[str, set[str]] = defaultdict(set)
-    for _, query in _queries_reading(catalog, source):
-        meanings = _meanings(query) if query else {}
-        for value, codes in _tests_of_codes(query, integers=True) if query else ():
-            for name in _followed(set(_values(value)), meanings):
-                found[name] |= codes
+    for table in _readers(catalog, source):
+        for name, codes in _codes_in(catalog, table):
+            found[name].update(codes)
     texts = (name for name, column in source.columns.items() if column.type in ("STRING", "INT64"))
     return {n: found[n.lower()] for n in texts if n.lower() in found and n not in BRONZE}
 
 
-def _queries_reading(
-    catalog: Catalog, source: AnyTable
-) -> Iterator[tuple[AnyTable, exp.Expr | None]]:
-    readers = (table for table in catalog.tables.values() if source in table.daily_inputs)
-    return ((table, _query(catalog, table)) for table in readers)
+def _readers(catalog: Catalog, source: AnyTable) -> Iterator[AnyTable]:
+    return (table for table in catalog.tables.values() if source in table.daily_inputs)
 
 
 @lru_cache(maxsize=64)
-def _query(catalog: Catalog, table: AnyTable) -> exp.Expr | None:
+def _codes_in(catalog: Catalog, table: AnyTable) -> list[tuple[str, list[str]]]:
+    """List each test of codes in a template, once for every name that its value comes from."""
+    sql, folder = _rendered(catalog, table), catalog.home.cache_folder("codes")
+    key = digest_of(sql, 64)
+    with suppress(ValueError, TypeError):
+        return [(name, codes) for name, codes in json.loads(_FILES.read(folder, key) or b"")]
+    if (query := _parsed(sql)) is None:
+        return []
+    meanings = _meanings(query)
+    found = [
+        (name, sorted(codes))
+        for value, codes in _tests_of_codes(query, integers=True)
+        for name in _followed(set(_values(value)), meanings)
+    ]
+    _FILES.write(folder, key, json.dumps(found).encode())
+    return found
+
+
+def _rendered(catalog: Catalog, table: AnyTable) -> str:
     try:
-        sql = catalog.render(table, [catalog.home.settings.start_date], _placeholder)
+        return catalog.render(table, [catalog.home.settings.start_date], _placeholder)
+    except UsageError:
+        return ""
+
+
+@lru_cache(maxsize=64)
+def _parsed(sql: str) -> exp.Expr | None:
+    try:
         return sqlglot.parse_one(sql, read="bigquery")
-    except (UsageError, sqlglot.errors.SqlglotError):
+    except sqlglot.errors.SqlglotError:
         return None  # Its own run says what is wrong with it.
 
 

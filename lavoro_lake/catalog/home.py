@@ -35,6 +35,10 @@ class Home:
     def exists(self) -> bool:
         return (self.path / SETTINGS_FILE).is_file()
 
+    def cache_folder(self, name: str) -> Path | None:
+        """Give None before the lake exists, so that nothing is written there."""
+        return self.path / "cache" / name if self.exists else None
+
     @property
     def target(self) -> EnvironmentSettings:
         """Return the settings of the environment in use."""

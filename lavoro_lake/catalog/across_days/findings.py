@@ -148,8 +148,7 @@ class _Template:
 
     @property
     def _folder(self) -> Path | None:
-        home = self.catalog.home
-        return home.path / "cache" / "across_days" if home.exists else None
+        return self.catalog.home.cache_folder("across_days")
 
     def _render(self, days: Sequence[date]) -> Sql:
         return self.catalog.render(self.table, days, self.placeholder)

@@ -62,8 +62,7 @@ def lineage_of(catalog: Catalog, table: AnyTable) -> Lineage:
     inputs = tuple(
         (name, tuple(input_types(each, tables[name]))) for name, each in references.items()
     )
-    home = catalog.home
-    traced = cache.traced(sql, inputs, home.path / "cache" / "lineage" if home.exists else None)
+    traced = cache.traced(sql, inputs, catalog.home.cache_folder("lineage"))
     if isinstance(traced, str):
         every = (Origin(read.table, name) for read in reads for name in read.table.shown_columns)
         return Lineage(reads, {}, frozenset(every), traced)
