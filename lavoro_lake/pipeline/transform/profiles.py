@@ -48,12 +48,11 @@ def defer_profiles(
         days=days,
         steps=steps,
     )
-    # Bronze lacks a column that was declared after its last load.
-    sources = {
-        name: (lake.relation(source), column)
-        for name, (source, column) in columns.sources.items()
-        if column.lower() in map(str.lower, session.columns(lake.relation(source)) or ())
-    }
+    sources: dict[Relation, dict[str, str]] = defaultdict(dict)
+    for name, (source, column) in columns.sources.items():
+        # Bronze lacks a column that was declared after its last load.
+        if column.lower() in map(str.lower, session.columns(lake.relation(source)) or ()):
+            sources[lake.relation(source)][name] = column
     counts = session.defer(
         lake.control.sql(
             "pipeline/transform/profile_columns",

@@ -32,6 +32,23 @@ sample AS (
 ),
 {% endif %}
 
+{% if sources %}
+-- A row for each source row and each of its columns that the template compares with fixed codes.
+codes AS (
+  {% for relation, columns in sources.items() %}
+  SELECT source.brz_day, cell.name, UPPER(TRIM(cell.code)) AS code
+  FROM {{ relation }} AS source
+  CROSS JOIN UNNEST([
+    {% for name, column in columns.items() %}
+    STRUCT({{ name }} AS name, CAST(source.{{ column | name }} AS STRING) AS code){{ (',' if not loop.last else '') | sql }}
+    {% endfor %}
+  ]) AS cell
+  WHERE {{ among('brz_day', days) }} AND brz_anomaly IS NULL
+  {% if not loop.last %}UNION ALL{% endif +%}
+  {% endfor %}
+),
+{% endif %}
+
 counts AS (
   SELECT _day, '' AS name, '' AS value, FALSE AS is_blank, {{ log_of(none) }} AS own_log, {{ sums | sql }}
   FROM combinations
@@ -53,16 +70,12 @@ counts AS (
     {% endif %}
   GROUP BY _day, {{ name | name }}
   {% endfor %}
-  {% for name, (relation, column) in sources.items() %}
+  {% if sources %}
   UNION ALL
-  SELECT brz_day, {{ name }}, _code, COALESCE(_code, '') = '', {{ log_of(none) }}, {{ rows_only | sql }}
-  FROM (
-    SELECT brz_day, UPPER(TRIM(CAST({{ column | name }} AS STRING))) AS _code
-    FROM {{ relation }}
-    WHERE {{ among('brz_day', days) }} AND brz_anomaly IS NULL
-  ) AS codes
-  GROUP BY brz_day, _code
-  {% endfor %}
+  SELECT brz_day, name, code, COALESCE(code, '') = '', {{ log_of(none) }}, {{ rows_only | sql }}
+  FROM codes
+  GROUP BY brz_day, name, code
+  {% endif %}
 ),
 
 summaries AS (
