@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, Callable[[BenchmarkRun], Iterator[Figure | Skipped]]] = {
     "group": group.thirty_companies,
     "bigquery": bigquery.one_day,
     "demo": demo.until_the_ui,
+    "day": demo.last_day_again,
     "ecd": ecd.one_year,
     "nfe": notes.month_of_notes,
 }

@@ -1,4 +1,4 @@
-"""The measure of `lavoro demo`, from its start until the UI answers with the lake's assets."""
+"""The measures of the demo: until its UI answers, and one day of all its tables."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -28,6 +29,20 @@ def until_the_ui(bench: BenchmarkRun) -> Iterator[Figure]:
         runs.append(replace(cost, wall=seconds))
         lake.remove()
     yield Figure(f"`lavoro demo`, until the UI shows its {tables} tables", runs, seconds=40)
+
+
+def last_day_again(bench: BenchmarkRun) -> Iterator[Figure]:
+    """The first time is shown apart, since it translates the queries of a single day."""
+    lake, day = bench.lake("day"), bench.days(1)
+    lake.lavoro("demo", "--no-ui")
+    revenue = "SELECT SUM(valor_total) FROM gold_operacoes_dev.fato_faturamento"
+    revenue += f" WHERE data_emissao = '{day[0]}'"
+    before = Decimal(lake.lavoro("sql", revenue, "--format", "csv")[1].split()[1])
+    first, *later = (lake.load(day) for _ in range(1 + bench.runs))
+    lake.require(revenue, before)
+    lake.remove()
+    yield Figure("The demo's last day again, the first time", [first])
+    yield Figure("The demo's last day again", later)
 
 
 def _main() -> None:
