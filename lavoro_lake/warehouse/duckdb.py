@@ -161,11 +161,13 @@ class _DuckDBSession(Session):
             for name, kind in schema.types.items()
             if name.lower() not in stored
         ]
+        # Two views that are built side by side may both create the table that they read.
         if not stored:
-            self._create(schema.relation, f"CREATE TABLE {table} ({', '.join(missing)})")
+            columns = ", ".join(missing)
+            self._create(schema.relation, f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
         else:
             for column in missing:
-                self._create(schema.relation, f"ALTER TABLE {table} ADD COLUMN {column}")
+                self._alter(f"ALTER TABLE {table} ADD COLUMN IF NOT EXISTS {column}")
         if missing or not self._is_defined(schema):
             self._finish(schema, "TABLE")
 

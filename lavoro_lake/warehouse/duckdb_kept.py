@@ -60,8 +60,8 @@ class KeptFile:
         finally:
             with self._state:
                 self._sessions -= 1
+                self._state.notify_all()  # First, in case closing the file fails.
                 self._give_way()
-                self._state.notify_all()
 
     def close(self) -> None:
         """End the turn now, or with the sessions that are under way."""

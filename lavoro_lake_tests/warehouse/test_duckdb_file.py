@@ -123,6 +123,22 @@ def test_two_tables_that_never_pause_together_give_way_and_lose_no_commit(wareho
     assert total(warehouse) == sum(each.result() for each in builds)
 
 
+@pytest.mark.parametrize("relation", [Relation("a", "nova"), NUMBERS], ids=["table", "column"])
+def test_two_views_may_both_find_that_their_input_is_missing(warehouse, openings, relation):
+    schema, together = Schema(relation, {"n": "INT64", "m": "DATE"}), threading.Barrier(2)
+
+    def ensure(_):
+        with warehouse.writer(TABLE) as session:
+            found = session.columns(relation)
+            together.wait(timeout=20)
+            with patch.object(session, "columns", return_value=found):
+                session.ensure_table(schema)
+            return session.columns(relation)
+
+    with warehouse.kept_open(), ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(ensure, range(2))) == [schema.types] * 2
+
+
 def test_one_tables_error_does_not_close_the_file_under_another(warehouse, openings):
     def fail():
         with warehouse.writer(TABLE) as session:
