@@ -55,6 +55,8 @@ class Recording:
         with (
             patch.object(Templates, "render", rendering),
             patch.object(DuckDBWarehouse, "_session", session),
+            # What was rendered is noted for one session at a time.
+            patch.object(DuckDBWarehouse, "tables_at_once", 1),
             on_the_bigquery_path(self.record),
         ):
             for statement in _SETUP:
