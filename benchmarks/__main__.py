@@ -49,7 +49,7 @@ def main() -> None:
     compileall.compile_dir(Path(lavoro_lake.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory(prefix="lavoro_bench_") as temporary:
         scratch = Path(asked.scratch or temporary).resolve()
-        bench = BenchmarkRun(scratch, asked.runs, asked.rows, asked.delay, asked.tables)
+        bench = BenchmarkRun(scratch, asked.runs, asked.rows, asked.delay, tuple(asked.tables))
         print(HEADER, flush=True)
         succeeded = [_measure(name, bench) for name in asked.names or BENCHMARKS]
     sys.exit(0 if all(succeeded) else 1)

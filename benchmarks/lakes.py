@@ -29,7 +29,7 @@ class BenchmarkRun:
     runs: int
     rows: int  # Orders a day.
     delay: float = 2  # Seconds for each statement, on the stub of BigQuery.
-    tables: Sequence[int] = ()  # The sizes of the lakes on that stub.
+    tables: tuple[int, ...] = ()  # The sizes of the lakes on that stub.
 
     def days(self, count: int) -> list[date]:
         """Return days that end yesterday, the only day whose snapshots a run would take."""

@@ -1,8 +1,11 @@
 """The benchmarks' data, their check of gold and their table. No test here times anything."""
 
 import csv
+import subprocess
+import sys
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +36,15 @@ def test_the_generator_knows_the_totals_of_the_file_that_it_writes(tmp_path):
 def test_a_figure_that_is_a_centavo_off_stops_the_benchmark(lake):
     with pytest.raises(BenchmarkError, match=r"gives 7, 10\.01, and should give 7, 10\.00"):
         ScratchLake(lake.path).require("SELECT 7, NUMERIC '10.01'", 7, Decimal("10.00"))
+
+
+@pytest.mark.slow
+def test_the_command_measures_a_small_backfill():
+    command = [sys.executable, "-m", "benchmarks", "backfill", "--runs", "1", "--rows", "200"]
+    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.splitlines()[2].startswith("|The backfill")
 
 
 def test_a_row_shows_the_medians_and_is_missed_if_any_target_is():
