@@ -126,6 +126,8 @@ def _engine(
     Readers have their own, since a reader turns off access to other files for good.
     """
     engine = duckdb.connect(config={"temp_directory": f"{path}.tmp", **dict(config)})
+    # Closing the file merges row groups in memory. All those of a long turn could take a gigabyte.
+    engine.execute("SET max_vacuum_tasks = 1")
     # On a long template these two take longer than the query itself.
     return engine.execute("SET disabled_optimizers = 'common_subplan,projection_pullup'")
 
