@@ -34,11 +34,11 @@ FULL JOIN (
 
   ){% else %}{{ ctl('ressalvas') }}{% endif %} AS every_doubt
   WHERE NOT repetida_flag {{ asked | sql }}
-    {% if ignoring %} AND codigo NOT IN {{ ignoring }}{% endif +%}
+    {% if ignoring is defined and ignoring %} AND codigo NOT IN {{ ignoring }}{% endif +%}
 ) AS doubts USING (camada, projeto, tabela, data_particao)
 {% if trusted_since is not none %}
 WHERE data_particao >= {{ trusted_since }} OR situacao != 'PUBLICADA' OR codigo IS NOT NULL
 {% endif %}
-{% if limit %}
+{% if limit is defined and limit %}
 LIMIT {{ limit }}
 {% endif %}

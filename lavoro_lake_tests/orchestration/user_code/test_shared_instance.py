@@ -13,7 +13,7 @@ from dagster._core.remote_origin import (
     RemoteRepositoryOrigin,
 )
 
-from lavoro_lake.orchestration.automation.alerts import _failed_run, _last_load
+from lavoro_lake.orchestration.automation.alerts import _failed_run, _read_runs
 from lavoro_lake.orchestration.runtime.dead_runs import end_abandoned_runs
 from lavoro_lake.orchestration.runtime.runs import days_of_other_runs, is_busy, unreported_runs
 from lavoro_lake_tests.orchestration.user_code.deployment import D1, GOLD, Deployment
@@ -48,7 +48,7 @@ def test_only_the_lakes_own_runs_make_it_wait_or_alert(lake, deploy):
     catalog = opened.catalog
 
     def incidents():
-        return _failed_run(instance, opened, _last_load(instance, catalog))
+        return _failed_run(opened, _read_runs(instance, catalog))
 
     assert not site.run([D1], "broken").success
     assert not incidents()
