@@ -60,15 +60,17 @@ def first_that_fit(
 ) -> list[date]:
     """Give the days to build now. One day of a filed book may itself be too much for memory."""
     days = fitting_in_memory(lake, table, rows)[0]
-    if may_fill_memory(lake, table) and sum(rows[day] for day in days) > _rows_at_once(lake, table):
+    is_of_a_book = any(each.declaration.has_periods for each in (table, *table.driving))
+    if is_of_a_book and sum(rows[day] for day in days) > _rows_at_once(lake, table):
         session.spare_memory()
     return days
 
 
-def may_fill_memory(lake: Lake, table: AnyTable) -> bool:
-    """Tell whether its rows come from a filed book, and are staged in this machine's memory."""
-    is_of_a_book = any(each.declaration.has_periods for each in (table, *table.driving))
-    return is_of_a_book and lake.warehouse.cells_at_once < math.inf
+def may_fill_memory(lake: Lake, table: AnyTable, days: int) -> bool:
+    """Tell whether it stages a filed book, or weeks of NF-e, in this machine's memory."""
+    kinds = [each.declaration for each in (table, *table.driving)]
+    is_large = any(kind.has_periods or (kind.comes_late and days > 7) for kind in kinds)
+    return is_large and lake.warehouse.cells_at_once < math.inf
 
 
 def _rows_at_once(lake: Lake, table: AnyTable) -> float:

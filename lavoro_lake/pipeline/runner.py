@@ -47,7 +47,7 @@ def _run(run: Run, chosen: Sequence[AnyTable], days: Sequence[date]) -> Iterator
 
     if (width := min(lake.warehouse.tables_at_once, len(chosen))) > 1:
         ensure_control(lake)  # Or each of the first tables would create the ctl tables.
-        alone = [table for table in chosen if may_fill_memory(lake, table)]
+        alone = [table for table in chosen if may_fill_memory(lake, table, len(wanted[table]))]
         yield from side_by_side(lake.catalog, chosen, build, width, alone)
         run.faults[:] = sorted(set(run.faults))  # The same, whichever table ended first.
     else:
