@@ -74,6 +74,7 @@ def _codes_in(catalog: Catalog, table: AnyTable) -> list[tuple[str, list[str]]]:
     return found
 
 
+@lru_cache(maxsize=64)
 def _rendered(catalog: Catalog, table: AnyTable) -> str:
     try:
         return catalog.render(table, [catalog.home.settings.start_date], _placeholder)
